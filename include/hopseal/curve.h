@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/**
+ * @file
+ * @brief P-256 operations, as jobs that a port runs outside the core's context.
+ */
+
+#ifndef HOPSEAL_CURVE_H_
+#define HOPSEAL_CURVE_H_
+
+#include <stdint.h>
+
+#define HOPSEAL_SCALAR_SIZE    32
+#define HOPSEAL_POINT_SIZE     33 /**< SEC 1 compressed: 0x02 or 0x03, then x. */
+#define HOPSEAL_SIGNATURE_SIZE 64 /**< r, then s. */
+
+/** What a job computes. All numbers are big-endian. */
+enum hopseal_curve_op {
+	/** scalar to point. */
+	HOPSEAL_CURVE_PUBLIC_KEY,
+	/** scalar and point to shared. */
+	HOPSEAL_CURVE_ECDH,
+	/** scalar, digest and random to signature. */
+	HOPSEAL_CURVE_SIGN,
+	/** point, digest and signature to result alone. */
+	HOPSEAL_CURVE_VERIFY,
+};
+
+/** One operation. The core zeroes the fields that it does not use, and wipes the job after. */
+struct hopseal_curve_job {
+	enum hopseal_curve_op op;
+	/**
+	 * 0, -EINVAL for a scalar out of range or a point off the curve, -EBADMSG for a wrong
+	 * signature, or -EIO if the back end failed.
+	 */
+	int result;
+	uint8_t scalar[HOPSEAL_SCALAR_SIZE];
+	uint8_t point[HOPSEAL_POINT_SIZE];
+	uint8_t digest[32];
+	/** Fresh entropy, hashed with the key and the digest if the back end needs a nonce. */
+	uint8_t random[32];
+	uint8_t signature[HOPSEAL_SIGNATURE_SIZE];
+	uint8_t shared[32];
+};
+
+/**
+ * @brief Run a job to its end on the back end chosen in Kconfig.
+ *
+ * Touches nothing but @p job. Call it from one thread only.
+ */
+void hopseal_curve_run(struct hopseal_curve_job *job);
+
+#endif /* HOPSEAL_CURVE_H_ */

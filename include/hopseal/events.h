@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/**
+ * @file
+ * @brief What a node tells its application.
+ */
+
+#ifndef HOPSEAL_EVENTS_H_
+#define HOPSEAL_EVENTS_H_
+
+#include <hopseal/address.h>
+#include <hopseal/counters.h>
+
+#define HOPSEAL_KEY_SIZE 16
+
+enum hopseal_event_type {
+	/** A neighbour that had no link has one. Uses link. */
+	HOPSEAL_EVENT_LINK_UP,
+	/** A handshake replaced the key of a link. Uses link. */
+	HOPSEAL_EVENT_LINK_REKEYED,
+	/** A key update replaced the key of a link. Uses link. */
+	HOPSEAL_EVENT_LINK_UPDATED,
+	/** A link closed. Uses reason. */
+	HOPSEAL_EVENT_LINK_DOWN,
+	/** A handshake failed; peer is only the address that it claimed. Uses reason. */
+	HOPSEAL_EVENT_HANDSHAKE_FAILED,
+	/** The parent is now peer, or none if peer is NULL. Uses route. */
+	HOPSEAL_EVENT_PARENT,
+	/** The power of a link changed. Uses power. */
+	HOPSEAL_EVENT_POWER,
+	/** A newer revocation list is in force. Uses revocation_version; peer is NULL. */
+	HOPSEAL_EVENT_REVOCATION,
+	/** On the sink: peer reported on itself. Uses status. */
+	HOPSEAL_EVENT_STATUS,
+	/** On the sink: peer saw too many MIC failures. Uses mic_failures. */
+	HOPSEAL_EVENT_ALARM,
+	/** With CONFIG_HOPSEAL_KEY_LOG: a new key; peer is NULL for a broadcast key. Uses key. */
+	HOPSEAL_EVENT_KEY,
+};
+
+/** A node's report on itself. */
+struct hopseal_status {
+	struct hopseal_addr parent;
+	uint8_t depth;
+	/** Power to the parent. */
+	int8_t dbm;
+	/** Percentage of attempts that the parent acknowledged. */
+	uint8_t quality;
+	uint32_t revocation_version;
+	/** Counts since the node booted, by hopseal_reason. */
+	uint32_t counters[HOPSEAL_REASON_COUNT];
+};
+
+/** Valid only during the callback. */
+struct hopseal_event {
+	enum hopseal_event_type type;
+	const struct hopseal_addr *peer;
+	union {
+		struct {
+			enum hopseal_role role;
+			uint8_t key_index;
+		} link;
+		enum hopseal_reason reason;
+		struct {
+			uint8_t depth;
+			uint32_t cost;
+		} route;
+		struct {
+			int8_t dbm;
+			/** Expected signal at the peer, above the noise floor. */
+			int8_t margin_db;
+		} power;
+		uint32_t revocation_version;
+		const struct hopseal_status *status;
+		uint32_t mic_failures;
+		struct {
+			const uint8_t *bytes;
+			uint8_t index;
+		} key;
+	};
+};
+
+#endif /* HOPSEAL_EVENTS_H_ */

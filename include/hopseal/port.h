@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/**
+ * @file
+ * @brief What the core needs from a platform, and how the platform drives it.
+ *
+ * The core is not thread-safe: a port makes one call into a node at a time, and never from inside
+ * one of its own operations. No operation may wait for the radio or for a curve job.
+ */
+
+#ifndef HOPSEAL_PORT_H_
+#define HOPSEAL_PORT_H_
+
+#include <stddef.h>
+
+#include <hopseal/address.h>
+#include <hopseal/curve.h>
+
+struct hopseal_node;
+
+/** The longest frame, without its FCS. */
+#define HOPSEAL_FRAME_MAX 125
+
+/** A time that never comes. */
+#define HOPSEAL_NEVER UINT64_MAX
+
+/** The longest stored record. */
+#define HOPSEAL_RECORD_MAX 640
+
+/** The most levels that a radio table may have. */
+#define HOPSEAL_LEVELS_MAX 15
+
+/** One transmit power of a radio. */
+struct hopseal_radio_level {
+	int8_t dbm;
+	/** Supply current of the whole chip while it sends. */
+	uint16_t microamps;
+};
+
+/** A radio's real levels, weakest first. */
+struct hopseal_radio_table {
+	const struct hopseal_radio_level *levels;
+	uint8_t count;
+	/** The signal strength at which about one short frame in ten is lost. */
+	int8_t noise_dbm;
+};
+
+extern const struct hopseal_radio_table hopseal_radio_nrf52840;
+
+/** What a node keeps in flash. */
+enum hopseal_record {
+	HOPSEAL_RECORD_IDENTITY = 1,
+	HOPSEAL_RECORD_SETTINGS = 2,
+	HOPSEAL_RECORD_REVOCATIONS = 3,
+};
+
+/** How one attempt to send a frame ended. */
+enum hopseal_tx_result {
+	/** Acknowledged, or sent if the frame asked for no ACK. */
+	HOPSEAL_TX_DONE,
+	/** Acknowledged with the frame pending bit set. */
+	HOPSEAL_TX_DONE_PENDING,
+	HOPSEAL_TX_NO_ACK,
+	/** Nothing went on the air: the channel or the radio was busy. */
+	HOPSEAL_TX_BUSY,
+};
+
+/** A platform. Each operation gets the context that was given to hopseal_node_start(). */
+struct hopseal_port {
+	const struct hopseal_radio_table *radio;
+
+	/** Microseconds on a clock that never wraps or goes back. It may start at any value. */
+	uint64_t (*now)(void *ctx);
+	/** Call hopseal_node_timer() at or soon after @p at, in place of any earlier request. */
+	void (*timer_set)(void *ctx, uint64_t at);
+	/** Fill @p out with bytes fit for keys. Returns 0 or a negative errno. */
+	int (*entropy)(void *ctx, uint8_t *out, size_t len);
+
+	/** Tune the radio, and have it filter and acknowledge frames for this address and PAN. */
+	void (*radio_configure)(void *ctx, const struct hopseal_addr *addr, uint16_t pan_id,
+				uint8_t channel);
+	/** Turn the receiver on or off. It starts off; an ACK in progress is finished first. */
+	void (*radio_listen)(void *ctx, bool on);
+	/**
+	 * Make one attempt: a clear channel assessment, the frame (add the FCS), and the wait for
+	 * its ACK if it asks for one. Then call hopseal_node_sent(), until when @p frame stays
+	 * valid and no other is given. Works with the receiver off, and leaves it as last asked.
+	 */
+	void (*radio_send)(void *ctx, const uint8_t *frame, size_t len, int8_t dbm);
+	/** Set the power of ACKs. */
+	void (*radio_ack_power)(void *ctx, int8_t dbm);
+	/** Say whether ACKs to @p addr have the frame pending bit. By default none has. */
+	void (*radio_pending)(void *ctx, const struct hopseal_addr *addr, bool pending);
+
+	/**
+	 * Call hopseal_curve_run() at low priority, then hopseal_node_curve_done(). The core leaves
+	 * @p job alone until then, and starts no other.
+	 */
+	void (*curve_start)(void *ctx, struct hopseal_curve_job *job);
+
+	/** Read a record. Returns its length, -ENOENT if there is none, or another errno. */
+	int (*load)(void *ctx, enum hopseal_record record, uint8_t *out, size_t size);
+	/** Replace a record so that a power cut leaves the old or the new. Returns 0 or errno. */
+	int (*save)(void *ctx, enum hopseal_record record, const uint8_t *data, size_t len);
+};
+
+/** A frame with a good FCS arrived. @p len leaves the FCS out. */
+void hopseal_node_received(struct hopseal_node *node, const uint8_t *frame, size_t len,
+			   int8_t rssi_dbm);
+
+/** The attempt that radio_send began has ended. */
+void hopseal_node_sent(struct hopseal_node *node, enum hopseal_tx_result result);
+
+/** The time given to timer_set has come. An early or extra call is harmless. */
+void hopseal_node_timer(struct hopseal_node *node);
+
+/** The job given to curve_start has run. */
+void hopseal_node_curve_done(struct hopseal_node *node);
+
+#endif /* HOPSEAL_PORT_H_ */
