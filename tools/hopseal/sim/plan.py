@@ -1,0 +1,161 @@
+# SPDX-License-Identifier: Apache-2.0
+"""What an engine is asked to run, and the files that it writes.
+
+A plan is already checked, and holds none of the user's text but the paths of images. Times are
+virtual microseconds since the run began. A node is named by its index in `Plan.nodes`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+AIR_PCAP = "air.pcap"
+"""Classic pcap in microseconds, link type 195: every transmission once, with its FCS."""
+
+AIR_CSV = "air.csv"
+"""`time_us,node,dbm` for each record of the pcap, in order. Injected frames have node -1."""
+
+RADIO_CSV = "radio.csv"
+"""`node,listen_us,transmit_us`: totals for the run."""
+
+IDENTITY_ADDRESS = 0xF8000
+"""Where the identity's two pages lie in an nRF52840's flash."""
+
+
+@dataclass(frozen=True)
+class Position:
+    """Metres east and north, and a floor number."""
+
+    x: float
+    y: float
+    floor: int
+
+
+@dataclass(frozen=True)
+class Channel:
+    """Log-distance path loss, with shadowing fixed per pair and fading drawn per frame."""
+
+    loss_at_1m_db: float = 40.0
+    exponent: float = 3.0
+    floor_loss_db: float = 12.0
+    floor_height_m: float = 3.5
+    shadowing_db: float = 4.0
+    fading_db: float = 3.0
+    noise_dbm: float = -100.0
+
+
+@dataclass(frozen=True)
+class Node:
+    """A node, which is off until the engine powers it at `start_us`. No action says so."""
+
+    index: int
+    log_name: str
+    """Its console log in the output folder; only ASCII letters, digits and `._-`."""
+    eui64: bytes
+    """Eight bytes, in the order in which people write them."""
+    position: Position
+    start_us: int
+    uptime_us: int
+    """What its clock reads at `start_us`."""
+    identity: bytes
+    """The identity's first flash page, 4096 bytes. The second is erased."""
+    firmware: Path | None
+    """An absolute path: the ELF image for Renode, or the host engine's program."""
+
+
+@dataclass(frozen=True)
+class PowerOn:
+    """Boot a node with the flash that it had. Does nothing to one that is on."""
+
+    time_us: int
+    node: int
+
+
+@dataclass(frozen=True)
+class PowerOff:
+    """Cut a node's power. Does nothing to one that is off."""
+
+    time_us: int
+    node: int
+
+
+@dataclass(frozen=True)
+class Reboot:
+    """Reset a node, which keeps only its flash. Does nothing to one that is off."""
+
+    time_us: int
+    node: int
+
+
+@dataclass(frozen=True)
+class Move:
+    """Put a node somewhere else, at once."""
+
+    time_us: int
+    node: int
+    position: Position
+
+
+@dataclass(frozen=True)
+class Loss:
+    """Set the extra loss from one node to another, in that direction only."""
+
+    time_us: int
+    source: int
+    destination: int
+    db: float
+
+
+@dataclass(frozen=True)
+class Console:
+    """Type a line of at most 127 printable ASCII characters. The engine adds the line end."""
+
+    time_us: int
+    node: int
+    line: str
+
+
+@dataclass(frozen=True)
+class Inject:
+    """Put a frame on the air, with no CCA. The engine adds the FCS."""
+
+    time_us: int
+    position: Position
+    dbm: int
+    frame: bytes
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Send again each frame that began in `[from_us, to_us)`, with the spacing that they had.
+
+    A frame captured at `t` is sent at `time_us + t - from_us`; `to_us` is at most `time_us`.
+    """
+
+    time_us: int
+    position: Position
+    dbm: int
+    from_us: int
+    to_us: int
+
+
+Action = PowerOn | PowerOff | Reboot | Move | Loss | Console | Inject | Replay
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One run. Actions are sorted by time, and those at one time happen in their order."""
+
+    duration_us: int
+    seed: int
+    """From 0 to 2**64 - 1."""
+    channel: Channel
+    nodes: tuple[Node, ...]
+    actions: tuple[Action, ...] = ()
+
+
+Progress = Callable[[int], None]
+"""Told how many virtual microseconds are done."""
+
+Engine = Callable[[Plan, Path, Progress], None]
+"""Runs a plan and writes the three files above and the logs, whose lines are `[%14.6f] text`."""
