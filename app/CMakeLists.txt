@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: Apache-2.0
+
+# The portable part of the application. Each build include()s this file and adds the lists to a
+# target of its own, which also needs the core's include/ and subsys/ on its path.
+
+set(APP_INCLUDE_DIR ${CMAKE_CURRENT_LIST_DIR}/src)
+
+set(APP_SOURCES
+  ${APP_INCLUDE_DIR}/commands.c
+  ${APP_INCLUDE_DIR}/console.c
+  ${APP_INCLUDE_DIR}/ledger.c
+  ${APP_INCLUDE_DIR}/reading.c
+  ${APP_INCLUDE_DIR}/schedule.c
+  ${APP_INCLUDE_DIR}/sink.c
+)
+
+# The whole application, for a port with no IP stack and no shell.
+set(APP_STANDALONE_SOURCES
+  ${APP_SOURCES}
+  ${APP_INCLUDE_DIR}/line_reader.c
+  ${APP_INCLUDE_DIR}/standalone.c
+)

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* The console's `hopseal` commands. They call into the node, so hold its lock if it has one. */
+
+#ifndef APP_COMMANDS_H_
+#define APP_COMMANDS_H_
+
+#include "console.h"
+
+struct app_commands {
+	struct hopseal_node *node;
+	struct app_console *console;
+	/* The revocation list being typed in. */
+	bool list_open;
+	size_t list_len;
+	uint8_t list[HOPSEAL_REVOCATION_MAX_SIZE];
+};
+
+struct app_command {
+	/* The one or two words after "hopseal". */
+	const char *words[2];
+	/* What the command's one argument is, or NULL if it takes none. */
+	const char *argument;
+	const char *help;
+	int (*run)(struct app_commands *commands, const char *argument);
+};
+
+extern const struct app_command app_command_table[];
+extern const size_t app_command_count;
+
+void app_commands_init(struct app_commands *commands, struct hopseal_node *node,
+		       struct app_console *console);
+
+/*
+ * Runs a command and prints its answer. argv[0] is "hopseal". Returns 0, -ENOEXEC if there is no
+ * such command, or the command's negative errno.
+ */
+int app_commands_run(struct app_commands *commands, size_t argc, char *const argv[]);
+
+#endif /* APP_COMMANDS_H_ */
