@@ -55,6 +55,8 @@ static inline bool hopseal_reader_done(const struct hopseal_reader *r)
 	return !r->failed && r->left == 0;
 }
 
+size_t hopseal_spans_len(const struct hopseal_span *spans, size_t count);
+
 /* The next byte, which stays unread; 0 if there is none. */
 uint8_t hopseal_peek(const struct hopseal_reader *r);
 /* These give an empty span after an error. */

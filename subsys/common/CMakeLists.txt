@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: Apache-2.0
+
+hopseal_sources(cbor.c cursor.c env.c store.c)
