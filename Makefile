@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: Apache-2.0
+# Everything that needs no west workspace. Each target sets up what it needs, and writes to out/.
+
+PYTHON ?= python3
+FIRMWARE ?=
+SCENARIO ?= renode/scenarios/star5.yaml
+export PYTHON FIRMWARE
+
+VENV := .venv/bin
+CMAKE := cmake -G Ninja --log-level=WARNING
+C_FILES = $(shell find app include port samples subsys tests -name '*.[ch]' 2>/dev/null | sort)
+
+.NOTPARALLEL:
+.PHONY: help setup demo test lint format clean bare host unit-tests
+.PHONY: build-tools test-tools lint-tools renode check-firmware
+
+help:
+	@echo 'make setup    install the tools and sources, and build the simulation images'
+	@echo 'make demo     run a network of five nodes in Renode'
+	@echo 'make test     run every test'
+	@echo 'make lint     check the C and the Python'
+	@echo 'make format   format the C and the Python'
+	@echo 'make clean    remove out/'
+	@echo 'FIRMWARE=path/to/zephyr.elf runs the Renode parts of demo and test on that image.'
+
+setup: test-tools lint-tools renode bare host
+
+demo: check-firmware renode $(if $(FIRMWARE),build-tools,bare)
+	$(VENV)/hopseal sim "$(SCENARIO)" --out out/demo $(if $(FIRMWARE),--firmware "$$FIRMWARE")
+
+test: check-firmware renode bare host unit-tests
+	ctest --test-dir out/tests --output-on-failure --no-tests=error --parallel "$$(nproc)"
+	$(VENV)/pytest
+
+lint: lint-tools out/bare/build.ninja out/host/build.ninja out/tests/build.ninja
+	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
+	$(VENV)/ruff check .
+	$(VENV)/ruff format --check .
+	$(VENV)/mypy
+	$(VENV)/python scripts/tidy.py out/tests out/host out/bare
+
+format: lint-tools
+	@clang-format -i $(C_FILES)
+	$(VENV)/ruff check --quiet --fix-only .
+	$(VENV)/ruff format .
+
+clean:
+	rm -rf out
+
+check-firmware:
+	@[ -z "$$FIRMWARE" ] || [ -f "$$FIRMWARE" ] || \
+		{ echo "error: FIRMWARE=$$FIRMWARE is not a file; west build makes build/zephyr/zephyr.elf" >&2; exit 1; }
+
+bare host: %: out/%/build.ninja
+	cmake --build out/$@
+
+unit-tests: out/tests/build.ninja
+	cmake --build out/tests
+
+# These always run, so that clang-tidy sees today's list of sources.
+out/bare/build.ninja: build-tools
+	@$(CMAKE) -S port/bare -B $(@D) --toolchain "$(CURDIR)/cmake/arm-none-eabi.cmake"
+
+out/host/build.ninja: build-tools
+	@$(CMAKE) -S port/host -B $(@D)
+
+out/tests/build.ninja: test-tools
+	@CC=clang $(CMAKE) -S tests -B $(@D)
+
+build-tools:
+	@scripts/setup-packages.sh build
+	@scripts/setup-python.sh
+	@scripts/setup-sources.sh
+
+test-tools: build-tools
+	@scripts/setup-packages.sh test
+
+lint-tools: test-tools
+	@scripts/setup-packages.sh lint
+
+renode: build-tools
+	@scripts/setup-renode.sh
