@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* Curve jobs on the PSA Crypto API. */
+
+#include <errno.h>
+#include <string.h>
+
+#include <hopseal/curve.h>
+
+#include <mbedtls/ecp.h>
+#include <psa/crypto.h>
+
+#include "crypto/psa_platform.h"
+
+#define CURVE_BITS      256
+#define FULL_POINT_SIZE (1 + 2 * HOPSEAL_SCALAR_SIZE)
+#define EVEN_POINT      0x02
+#define KEY_PAIR        PSA_KEY_TYPE_ECC_KEY_PAIR(PSA_ECC_FAMILY_SECP_R1)
+#define PUBLIC_KEY      PSA_KEY_TYPE_ECC_PUBLIC_KEY(PSA_ECC_FAMILY_SECP_R1)
+#define ECDSA           PSA_ALG_DETERMINISTIC_ECDSA(PSA_ALG_SHA_256)
+
+/* PSA takes only uncompressed points. */
+static psa_status_t decompress(const uint8_t point[HOPSEAL_POINT_SIZE],
+			       uint8_t out[FULL_POINT_SIZE])
+{
+	mbedtls_ecp_group group;
+	mbedtls_ecp_point full;
+	size_t len;
+	int err;
+
+	mbedtls_ecp_group_init(&group);
+	mbedtls_ecp_point_init(&full);
+	err = mbedtls_ecp_group_load(&group, MBEDTLS_ECP_DP_SECP256R1);
+	if (err == 0) {
+		err = mbedtls_ecp_point_read_binary(&group, &full, point, HOPSEAL_POINT_SIZE);
+	}
+	if (err == 0) {
+		/* Reading finds some y even for an x that is on no point of the curve. */
+		err = mbedtls_ecp_check_pubkey(&group, &full);
+	}
+	if (err == 0) {
+		err = mbedtls_ecp_point_write_binary(&group, &full, MBEDTLS_ECP_PF_UNCOMPRESSED,
+						     &len, out, FULL_POINT_SIZE);
+	}
+	mbedtls_ecp_point_free(&full);
+	mbedtls_ecp_group_free(&group);
+	if (err == MBEDTLS_ERR_MPI_ALLOC_FAILED) {
+		return PSA_ERROR_INSUFFICIENT_MEMORY;
+	}
+	return err == 0 ? PSA_SUCCESS : PSA_ERROR_INVALID_ARGUMENT;
+}
+
+static psa_key_attributes_t attributes(psa_key_type_t type, psa_key_usage_t usage,
+				       psa_algorithm_t algorithm)
+{
+	psa_key_attributes_t result = psa_key_attributes_init();
+
+	psa_set_key_type(&result, type);
+	psa_set_key_bits(&result, CURVE_BITS);
+	psa_set_key_usage_flags(&result, usage);
+	psa_set_key_algorithm(&result, algorithm);
+	return result;
+}
+
+/* Refuses a scalar that is out of range. */
+static psa_status_t import_scalar(const struct hopseal_curve_job *job, psa_key_usage_t usage,
+				  psa_algorithm_t algorithm, psa_key_id_t *key)
+{
+	psa_key_attributes_t wanted = attributes(KEY_PAIR, usage, algorithm);
+
+	return psa_import_key(&wanted, job->scalar, sizeof(job->scalar), key);
+}
+
+static psa_status_t public_key(struct hopseal_curve_job *job, psa_key_id_t *key)
+{
+	uint8_t full[FULL_POINT_SIZE];
+	size_t len;
+	psa_status_t status = import_scalar(job, 0, PSA_ALG_NONE, key);
+
+	if (status == PSA_SUCCESS) {
+		status = psa_export_public_key(*key, full, sizeof(full), &len);
+	}
+	if (status == PSA_SUCCESS) {
+		job->point[0] = EVEN_POINT | (full[sizeof(full) - 1] & 1);
+		memcpy(&job->point[1], &full[1], HOPSEAL_SCALAR_SIZE);
+	}
+	return status;
+}
+
+static psa_status_t ecdh(struct hopseal_curve_job *job, psa_key_id_t *key)
+{
+	uint8_t full[FULL_POINT_SIZE];
+	size_t len;
+	psa_status_t status = decompress(job->point, full);
+
+	if (status == PSA_SUCCESS) {
+		status = import_scalar(job, PSA_KEY_USAGE_DERIVE, PSA_ALG_ECDH, key);
+	}
+	if (status == PSA_SUCCESS) {
+		status = psa_raw_key_agreement(PSA_ALG_ECDH, *key, full, sizeof(full), job->shared,
+					       sizeof(job->shared), &len);
+	}
+	return status;
+}
+
+static psa_status_t sign(struct hopseal_curve_job *job, psa_key_id_t *key)
+{
+	size_t len;
+	psa_status_t status = import_scalar(job, PSA_KEY_USAGE_SIGN_HASH, ECDSA, key);
+
+	if (status == PSA_SUCCESS) {
+		status = psa_sign_hash(*key, ECDSA, job->digest, sizeof(job->digest),
+				       job->signature, sizeof(job->signature), &len);
+	}
+	return status;
+}
+
+static psa_status_t verify(const struct hopseal_curve_job *job, psa_key_id_t *key)
+{
+	psa_key_attributes_t wanted = attributes(PUBLIC_KEY, PSA_KEY_USAGE_VERIFY_HASH, ECDSA);
+	uint8_t full[FULL_POINT_SIZE];
+	psa_status_t status = decompress(job->point, full);
+
+	if (status == PSA_SUCCESS) {
+		status = psa_import_key(&wanted, full, sizeof(full), key);
+	}
+	if (status == PSA_SUCCESS) {
+		status = psa_verify_hash(*key, ECDSA, job->digest, sizeof(job->digest),
+					 job->signature, sizeof(job->signature));
+	}
+	return status;
+}
+
+static psa_status_t compute(struct hopseal_curve_job *job, psa_key_id_t *key)
+{
+	switch (job->op) {
+	case HOPSEAL_CURVE_PUBLIC_KEY:
+		return public_key(job, key);
+	case HOPSEAL_CURVE_ECDH:
+		return ecdh(job, key);
+	case HOPSEAL_CURVE_SIGN:
+		return sign(job, key);
+	case HOPSEAL_CURVE_VERIFY:
+		return verify(job, key);
+	default:
+		return PSA_ERROR_INVALID_ARGUMENT;
+	}
+}
+
+static int to_errno(psa_status_t status)
+{
+	switch (status) {
+	case PSA_SUCCESS:
+		return 0;
+	case PSA_ERROR_INVALID_ARGUMENT:
+		return -EINVAL;
+	case PSA_ERROR_INVALID_SIGNATURE:
+		return -EBADMSG;
+	default:
+		return -EIO;
+	}
+}
+
+void hopseal_curve_run(struct hopseal_curve_job *job)
+{
+	psa_key_id_t key = PSA_KEY_ID_NULL;
+
+	if (hopseal_psa_prepare(job) != 0 || psa_crypto_init() != PSA_SUCCESS) {
+		job->result = -EIO;
+		return;
+	}
+	job->result = to_errno(compute(job, &key));
+	if (psa_destroy_key(key) != PSA_SUCCESS) {
+		job->result = -EIO;
+	}
+}
