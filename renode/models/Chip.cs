@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: Apache-2.0
+
+namespace Antmicro.Renode.Peripherals.Hopseal
+{
+    using System;
+    using System.Collections.Generic;
+    using System.Linq;
+    using Antmicro.Renode.Core;
+    using Antmicro.Renode.Exceptions;
+    using Antmicro.Renode.Peripherals.Bus;
+    using Antmicro.Renode.Peripherals.CPU;
+    using Antmicro.Renode.Peripherals.IRQControllers;
+
+    /// <summary>One nRF52840's power, reset and processor time. It executes an instruction a cycle.</summary>
+    public sealed class Chip : IPeripheral
+    {
+        public Chip(IMachine machine, CortexM cpu, NVIC nvic)
+        {
+            this.machine = machine;
+            this.cpu = cpu;
+            this.nvic = nvic;
+        }
+
+        public int Index { get; private set; }
+
+        public ulong Seed { get; private set; }
+
+        public ulong Boots { get; private set; }
+
+        /// <summary>The time, in cycles, that the real-time counters show when they first start.</summary>
+        public long Uptime { get; private set; }
+
+        public Scheduler Scheduler { get; private set; }
+
+        public Ppi Ppi { get; private set; }
+
+        public IBusController Bus => machine.SystemBus;
+
+        public bool Powered { get; private set; }
+
+        public bool Awake { get; private set; }
+
+        /// <summary>When the processor's next instruction begins.</summary>
+        public long ReadyAt { get; private set; }
+
+        /// <summary>The time as this chip's peripherals see it. It never goes back.</summary>
+        public long Now => now = Math.Max(now, executing ? ReadyAt + Executed : Scheduler.Now);
+
+        public IEnumerable<T> Parts<T>() where T : IPeripheral => machine.GetPeripheralsOfType<T>();
+
+        public void Join(Scheduler scheduler, int index, ulong seed)
+        {
+            Scheduler = scheduler;
+            Index = index;
+            Seed = seed;
+            Ppi = Parts<Ppi>().Single();
+            scheduler.Add(this);
+            Bus.SetHookBeforePeripheralWrite<uint>(nvic, WatchForResetRequest);
+            machine.Start();
+        }
+
+        public void PowerOn(long uptime = 0)
+        {
+            if(Powered)
+            {
+                return;
+            }
+            Boots++;
+            Uptime = uptime;
+            // Firmware must not count on what RAM holds at power-on.
+            Bus.WriteBytes(Enumerable.Repeat((byte)0xC5, RamSize).ToArray(), RamAddress);
+            machine.Reset();
+            cpu.VectorTableOffset = 0;
+            cpu.SP = Bus.ReadDoubleWord(0);
+            cpu.PC = Bus.ReadDoubleWord(4);
+            cpu.Resume();
+            Powered = Awake = true;
+            ReadyAt = Now;
+        }
+
+        public void PowerOff()
+        {
+            Powered = Awake = false;
+            foreach(var part in Parts<NrfPeripheral>())
+            {
+                part.Reset();
+            }
+        }
+
+        public void Reboot()
+        {
+            if(Powered)
+            {
+                PowerOff();
+                PowerOn();
+            }
+        }
+
+        /// <summary>An interrupt line rose, so the processor may have work.</summary>
+        public void Wake()
+        {
+            if(Powered && !Awake)
+            {
+                Awake = true;
+                ReadyAt = Math.Max(ReadyAt, Now);
+            }
+        }
+
+        /// <summary>Hold the processor, as flash does while it is written.</summary>
+        public void Stall(long cycles)
+        {
+            if(executing)
+            {
+                stall += cycles;
+                EndTurn();
+            }
+        }
+
+        public void EndTurn() => cpu.RequestReturn();
+
+        public void Execute(long cycles)
+        {
+            executedBefore = cpu.ExecutedInstructions;
+            executing = true;
+            var result = cpu.ExecuteInstructions((ulong)cycles, out var executed);
+            executing = false;
+            if(result == ExecutionResult.Aborted)
+            {
+                throw new RecoverableException($"the processor of node {Index} crashed at 0x{cpu.PC.RawValue:x}");
+            }
+            // WFI ends a turn even if an interrupt is pending, so only an empty turn proves sleep.
+            Awake = result != ExecutionResult.WaitingForInterrupt || executed > 0;
+            ReadyAt += Math.Max((long)executed, Awake ? 1 : 0) + stall;
+            stall = 0;
+        }
+
+        public void Reset()
+        {
+        }
+
+        private uint WatchForResetRequest(uint value, long offset)
+        {
+            if(offset != Aircr || (value & AircrResetMask) != AircrReset)
+            {
+                return value;
+            }
+            Scheduler.At(Now, Reboot);
+            return value & ~SysResetReq;
+        }
+
+        private long Executed => (long)(cpu.ExecutedInstructions - executedBefore);
+
+        private long now;
+        private long stall;
+        private bool executing;
+        private ulong executedBefore;
+
+        private readonly IMachine machine;
+        private readonly CortexM cpu;
+        private readonly NVIC nvic;
+
+        private const ulong RamAddress = 0x20000000;
+        private const int RamSize = 0x40000;
+        private const long Aircr = 0xD0C;
+        private const uint SysResetReq = 1 << 2;
+        private const uint AircrResetMask = 0xFFFF0000 | SysResetReq;
+        private const uint AircrReset = 0x05FA0000 | SysResetReq;
+    }
+}

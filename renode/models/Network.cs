@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: Apache-2.0
+
+namespace Antmicro.Renode.Peripherals.Hopseal
+{
+    using System;
+    using System.Collections.Generic;
+    using System.Diagnostics;
+    using System.Globalization;
+    using System.IO;
+    using System.Linq;
+    using Antmicro.Renode.Core;
+    using Antmicro.Renode.Exceptions;
+
+    public static class NetworkCommands
+    {
+        /// <summary>Run plan.txt of the working folder on the machines node0, node1 and so on.</summary>
+        public static void RunHopsealPlan(this Emulation emulation)
+        {
+            try
+            {
+                using(var network = new Network(emulation, Directory.GetCurrentDirectory()))
+                {
+                    network.Run();
+                }
+                Console.WriteLine("\nhopseal: finished");
+            }
+            catch(Exception error) when(error is RecoverableException || error is IOException)
+            {
+                Console.WriteLine($"\nhopseal: failed {error.Message}");
+            }
+        }
+    }
+
+    /// <summary>One run of a plan, whose format tools/hopseal/sim/renode_plan.py describes.</summary>
+    public sealed class Network : IDisposable
+    {
+        public Network(Emulation emulation, string folder)
+        {
+            this.emulation = emulation;
+            this.folder = folder;
+            capture = new Capture(folder);
+        }
+
+        public void Run()
+        {
+            foreach(var line in File.ReadLines(Path.Combine(folder, "plan.txt")))
+            {
+                Obey(new Words(line));
+            }
+            scheduler.RunUntil(duration, ReportProgress);
+            chips.ForEach(chip => chip.PowerOff());
+            var rows = chips.Select(chip => chip.Parts<Radio>().Single()).Select((radio, node) =>
+                $"{node},{radio.ListenTime / Scheduler.Microsecond},{radio.TransmitTime / Scheduler.Microsecond}\n");
+            File.WriteAllText(Path.Combine(folder, "radio.csv"), "node,listen_us,transmit_us\n" + string.Concat(rows));
+        }
+
+        public void Dispose()
+        {
+            capture.Dispose();
+            logs.ForEach(log => log.Dispose());
+        }
+
+        private void Obey(Words words)
+        {
+            switch(words.Text())
+            {
+            case "run":
+                duration = words.Time();
+                seed = ulong.Parse(words.Text());
+                air = new Air(scheduler, seed, new Channel(words.Real(), words.Real(), words.Real(), words.Real(),
+                    words.Real(), words.Real(), words.Real()));
+                air.FrameBegan += capture.Add;
+                air.FrameBegan += history.Add;
+                break;
+            case "node": AddNode(words); break;
+            case "at": scheduler.At(words.Time(), () => Act(words)); break;
+            default: throw new RecoverableException("the plan has an unknown line");
+            }
+        }
+
+        private void AddNode(Words words)
+        {
+            var index = chips.Count;
+            var chip = emulation[$"node{index}"].GetPeripheralsOfType<Chip>().Single();
+            chips.Add(chip);
+            chip.Join(scheduler, index, seed);
+            air.Add(chip.Parts<Radio>().Single(), words.Position());
+            logs.Add(new ConsoleLog(Path.Combine(folder, $"node{index}.log"), chip, chip.Parts<Uart>().Single()));
+            long start = words.Time(), uptime = words.Time();
+            scheduler.At(start, () => chip.PowerOn(uptime));
+            ((NorFlash)chip.Bus.WhatPeripheralIsAt(IdentityAddress)).Load(0, words.Bytes());
+        }
+
+        private void Act(Words words)
+        {
+            switch(words.Text())
+            {
+            case "power_on": chips[words.Integer()].PowerOn(); break;
+            case "power_off": chips[words.Integer()].PowerOff(); break;
+            case "reboot": chips[words.Integer()].Reboot(); break;
+            case "move": air.Move(words.Integer(), words.Position()); break;
+            case "loss": air.SetExtraLoss(words.Integer(), words.Integer(), words.Real()); break;
+            case "console": chips[words.Integer()].Parts<Uart>().Single().Type(words.Bytes()); break;
+            case "inject": Inject(words.Position(), words.Integer(), Frame.WithFcs(words.Bytes())); break;
+            case "replay": Replay(words.Position(), words.Integer(), words.Time(), words.Time()); break;
+            default: throw new RecoverableException("the plan has an unknown action");
+            }
+        }
+
+        private void Inject(Position origin, int dbm, byte[] psdu) => air.Send(new Frame { Dbm = dbm, Psdu = psdu }, origin);
+
+        private void Replay(Position origin, int dbm, long from, long to)
+        {
+            foreach(var frame in history.Where(frame => frame.Start >= from && frame.Start < to))
+            {
+                scheduler.At(scheduler.Now + frame.Start - from, () => Inject(origin, dbm, frame.Psdu));
+            }
+        }
+
+        private void ReportProgress()
+        {
+            if(sinceReport.ElapsedMilliseconds >= 100)
+            {
+                Console.WriteLine($"\nhopseal: progress {scheduler.Now / Scheduler.Microsecond}");
+                sinceReport.Restart();
+            }
+        }
+
+        private long duration;
+        private ulong seed;
+        private Air air;
+
+        private readonly Emulation emulation;
+        private readonly string folder;
+        private readonly Capture capture;
+        private readonly Scheduler scheduler = new Scheduler();
+        private readonly List<Chip> chips = new List<Chip>();
+        private readonly List<ConsoleLog> logs = new List<ConsoleLog>();
+        private readonly List<Frame> history = new List<Frame>();
+        private readonly Stopwatch sinceReport = Stopwatch.StartNew();
+
+        private const ulong IdentityAddress = 0xF8000;
+
+        private sealed class Words
+        {
+            public Words(string line)
+            {
+                words = new Queue<string>(line.Split(' '));
+            }
+
+            public string Text() => words.Dequeue();
+
+            public int Integer() => int.Parse(Text(), CultureInfo.InvariantCulture);
+
+            public double Real() => double.Parse(Text(), CultureInfo.InvariantCulture);
+
+            public long Time() => long.Parse(Text(), CultureInfo.InvariantCulture) * Scheduler.Microsecond;
+
+            public byte[] Bytes() => Convert.FromHexString(Text());
+
+            public Position Position() => new Position(Real(), Real(), Real());
+
+            private readonly Queue<string> words;
+        }
+    }
+}

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: Apache-2.0
+
+namespace Antmicro.Renode.Peripherals.Hopseal
+{
+    using System;
+    using System.Collections.Generic;
+
+    /// <summary>
+    /// UARTE. Output takes no time. Input comes at 115,200 baud and waits while the receiver has
+    /// no buffer, as it would with flow control.
+    /// </summary>
+    public sealed class Uart : NrfPeripheral
+    {
+        public Uart(Chip chip) : base(chip)
+        {
+            nextByte = NewTimeout(Receive);
+        }
+
+        public event Action<byte[]> Sent;
+
+        public event Action WasReset;
+
+        public void Type(byte[] text)
+        {
+            if(Chip.Powered)
+            {
+                Array.ForEach(text, input.Enqueue);
+                AwaitByte();
+            }
+        }
+
+        public override void Reset()
+        {
+            base.Reset();
+            input.Clear();
+            receiving = false;
+            WasReset?.Invoke();
+        }
+
+        protected override void Trigger(long task)
+        {
+            if(this[Enable] != Enabled)
+            {
+                return;
+            }
+            switch(task)
+            {
+            case StartRx:
+                receiving = true;
+                buffer = this[RxPointer];
+                capacity = this[RxMax];
+                received = 0;
+                Raise(RxStarted);
+                AwaitByte();
+                break;
+            case StopRx:
+                if(receiving)
+                {
+                    EndBuffer();
+                }
+                Raise(RxTimeout);
+                break;
+            case StartTx: Send(); break;
+            case StopTx: Raise(TxStopped); break;
+            case FlushRx:
+                received = 0;
+                EndBuffer();
+                break;
+            }
+        }
+
+        private void Send()
+        {
+            this[TxAmount] = this[TxMax] & 0xFFFF;
+            if(this[TxAmount] > 0)
+            {
+                Sent?.Invoke(Chip.Bus.ReadBytes(this[TxPointer], (int)this[TxAmount]));
+            }
+            Raise(TxStarted);
+            Raise(TxReady);
+            Raise(EndTx);
+        }
+
+        private void AwaitByte()
+        {
+            if(receiving && input.Count > 0 && !nextByte.IsSet)
+            {
+                nextByte.After(ByteTime);
+            }
+        }
+
+        private void Receive()
+        {
+            if(!receiving || received >= capacity)
+            {
+                return;
+            }
+            Chip.Bus.WriteByte(buffer + received++, input.Dequeue());
+            Raise(RxReady);
+            if(received == capacity)
+            {
+                EndBuffer();
+                if(HasShort(EndRxStartRx))
+                {
+                    Trigger(StartRx);
+                }
+            }
+            AwaitByte();
+        }
+
+        private void EndBuffer()
+        {
+            receiving = false;
+            this[RxAmount] = received;
+            Raise(EndRx);
+        }
+
+        private bool receiving;
+        private uint buffer, capacity, received;
+
+        private readonly Timeout nextByte;
+        private readonly Queue<byte> input = new Queue<byte>();
+
+        private const long ByteTime = 87 * Microsecond;
+        private const long StartRx = 0x000, StopRx = 0x004, StartTx = 0x008, StopTx = 0x00C, FlushRx = 0x02C;
+        private const long RxReady = 0x108, EndRx = 0x110, TxReady = 0x11C, EndTx = 0x120, RxTimeout = 0x144;
+        private const long RxStarted = 0x14C, TxStarted = 0x150, TxStopped = 0x158, Enable = 0x500;
+        private const long RxPointer = 0x534, RxMax = 0x538, RxAmount = 0x53C;
+        private const long TxPointer = 0x544, TxMax = 0x548, TxAmount = 0x54C;
+        private const uint Enabled = 8;
+        private const int EndRxStartRx = 5;
+    }
+}
