@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: Apache-2.0
+"""A network's authority, and the credentials and revocation lists that it signs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+
+import cbor2
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec, utils
+
+from hopseal.errors import HopsealError
+
+FORMAT_VERSION = 1
+MAX_REVOKED = 128
+
+_PROTECTED_ES256 = cbor2.dumps({1: -7})
+_CLAIM_SUBJECT, _CLAIM_ID, _CLAIM_CONFIRMATION, _CLAIM_HOPSEAL = 2, 7, 8, -65537
+
+
+class Role(IntEnum):
+    SINK = 0
+    ROUTER = 1
+    LEAF = 2
+
+
+def compressed_point(key: ec.EllipticCurvePublicKey) -> bytes:
+    """Give a public key in SEC 1's compressed form, 33 bytes."""
+    return key.public_bytes(serialization.Encoding.X962, serialization.PublicFormat.CompressedPoint)
+
+
+def _uint32(what: str, value: int) -> bytes:
+    if not 0 < value < 1 << 32:
+        raise HopsealError(f"{what} must be from 1 to {(1 << 32) - 1}, not {value}")
+    return value.to_bytes(4, "big")
+
+
+@dataclass(frozen=True)
+class Authority:
+    """A P-256 key. Its signatures follow RFC 6979, so equal input gives equal bytes."""
+
+    key: ec.EllipticCurvePrivateKey
+
+    def credential(
+        self, eui64: bytes, serial: int, role: Role, node_key: ec.EllipticCurvePublicKey
+    ) -> bytes:
+        """Bind a node's key to its address, serial number and role, in a CWT."""
+        if len(eui64) != 8:
+            raise HopsealError(f"an EUI-64 has 8 bytes, not {len(eui64)}")
+        point = compressed_point(node_key)
+        cose_key = {1: 2, -1: 1, -2: point[1:], -3: point[0] == 3}
+        claims = {
+            _CLAIM_SUBJECT: eui64.hex().upper(),
+            _CLAIM_ID: _uint32("a serial number", serial),
+            _CLAIM_CONFIRMATION: {1: cose_key},
+            _CLAIM_HOPSEAL: [FORMAT_VERSION, int(role)],
+        }
+        return self._sign(b"hopseal credential", cbor2.dumps(claims))
+
+    def revocation_list(self, version: int, serials: Iterable[int]) -> bytes:
+        """Sign the whole set of revoked serial numbers. Nodes take only a higher version."""
+        _uint32("a revocation list's version", version)
+        ordered = sorted(set(serials))
+        if len(ordered) > MAX_REVOKED:
+            raise HopsealError(f"a revocation list holds at most {MAX_REVOKED} serial numbers")
+        packed = b"".join(_uint32("a serial number", serial) for serial in ordered)
+        return self._sign(b"hopseal revocations", cbor2.dumps([FORMAT_VERSION, version, packed]))
+
+    def _sign(self, external_aad: bytes, payload: bytes) -> bytes:
+        """Wrap a payload in an untagged COSE_Sign1 (RFC 9052, section 4.2)."""
+        signed = cbor2.dumps(["Signature1", _PROTECTED_ES256, external_aad, payload])
+        der = self.key.sign(signed, ec.ECDSA(hashes.SHA256(), deterministic_signing=True))
+        signature = b"".join(part.to_bytes(32, "big") for part in utils.decode_dss_signature(der))
+        return cbor2.dumps([_PROTECTED_ES256, {}, payload, signature])

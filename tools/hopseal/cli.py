@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The `hopseal` command."""
+
+import argparse
+import shlex
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+
+from rich import progress
+from rich.console import Console
+
+from hopseal.errors import HopsealError
+from hopseal.sim import plan, runner, table
+from hopseal.sim.scenario import Scenario
+from hopseal.units import SECOND
+
+_HALT_ADVICE = {"settings": "a setting is beyond what its image allows"}
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="hopseal", description="Tools for Hopseal networks.")
+    parser.add_argument("--version", action="version", version=metadata.version("hopseal"))
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    about = "run a scenario on a simulated network"
+    sim = commands.add_parser("sim", help=about, description=about.capitalize() + ".")
+    sim.set_defaults(handler=_sim)
+    sim.add_argument("scenario", type=Path, metavar="SCENARIO.yaml")
+    sim.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="for the capture, logs and summary"
+    )
+    sim.add_argument(
+        "--engine",
+        type=str.lower,
+        choices=runner.ENGINES,
+        default="renode",
+        help="renode runs real firmware (the default); host is for large or long runs",
+    )
+    sim.add_argument(
+        "--firmware", type=Path, metavar="ELF", help="the image for Renode (default: the bare one)"
+    )
+    sim.add_argument("--seed", metavar="N", help="in place of the scenario's seed")
+    sim.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change a config key, channel.KEY, duration or measure_from; may be repeated",
+    )
+    return parser
+
+
+def _progress_bar() -> progress.Progress:
+    console = Console(stderr=True)
+    return progress.Progress(
+        progress.TextColumn("Simulating"),
+        progress.BarColumn(),
+        progress.TextColumn("{task.completed:,.0f} of {task.total:,.0f} virtual s"),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+
+
+def _sim(args: argparse.Namespace) -> None:
+    seed = [] if args.seed is None else [f"seed={args.seed}"]
+    scenario = Scenario(args.scenario, args.set + seed)
+    with _progress_bar() as bar:
+        task = bar.add_task("", total=scenario.values.duration / SECOND)
+        result = runner.simulate(
+            scenario,
+            args.out,
+            args.engine,
+            args.firmware,
+            lambda done_us: bar.update(task, completed=done_us / SECOND),
+        )
+
+    Console(highlight=False).print(table.render(result.summary))
+    print(f"Summary: {args.out / runner.SUMMARY_JSON}")
+    keys = f"WIRESHARK_CONFIG_DIR={shlex.quote(str(args.out))} " if result.has_key_table else ""
+    print(f"Capture: {keys}tshark -r {shlex.quote(str(args.out / plan.AIR_PCAP))}")
+    for warning in result.warnings:
+        print(f"hopseal: warning: {warning}", file=sys.stderr)
+    for name, node in result.summary.nodes.items():
+        if node.halted:
+            raise HopsealError(
+                f"{name!r} halted: {_HALT_ADVICE.get(node.halted, repr(node.halted))}"
+            )
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    # Unwinding on SIGTERM lets an engine stop the process that it started.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        args.handler(args)
+    except (HopsealError, OSError) as error:
+        print(f"hopseal: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("hopseal: interrupted", file=sys.stderr)
+        return 130
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    return 0

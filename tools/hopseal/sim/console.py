@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Reads what a node printed: one JSON event a line, with any other text around it."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from hopseal.units import SECOND
+
+Event = dict[str, Any]
+
+_DECODER = json.JSONDecoder()
+_EVENT_START = '{"event"'
+_OPTIONAL_TEXT = (str, type(None))
+# An event is used only if it has these fields, with these types.
+_FIELDS: dict[str, dict[str, type | tuple[type, ...]]] = {
+    "boot": {"firmware": str},
+    "counters": {"counters": dict},
+    "error": {"reason": str},
+    "halted": {"reason": str},
+    "key": {"index": int, "key": str},
+    "link": {"peer": str, "state": str},
+    "made": {"boot": int, "seq": int},
+    "parent": {"peer": _OPTIONAL_TEXT},
+    "power": {"peer": str, "dbm": int},
+    "reading": {"from": str, "boot": int, "seq": int},
+}
+
+
+def read_events(path: Path) -> Iterator[tuple[int, Event]]:
+    """Give each whole event in a log, with its time in microseconds."""
+    with path.open(encoding="utf-8", errors="replace", newline="\n") as log:
+        for line in log:
+            # A reset can cut a line short, and the next event then follows on the same line.
+            start = line.rfind(_EVENT_START)
+            if start < 0:
+                continue
+            try:
+                time_us = round(float(line[1 : line.index("]")]) * SECOND)
+                event = _DECODER.raw_decode(line, start)[0]
+                wanted = _FIELDS.get(event["event"], {})
+                whole = all(isinstance(event[key], kind) for key, kind in wanted.items())
+            except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+                continue
+            if whole:
+                yield time_us, event
+
+
+@dataclass
+class History:
+    """What one node's log tells. Peers are EUI-64s in hexadecimal."""
+
+    firmware: str | None = None
+    halted: str | None = None
+    parent: str | None = None
+    made: list[tuple[int, int, int]] = field(default_factory=list)
+    """Time, boot and sequence number of each reading."""
+    reported: list[tuple[int, str, int, int]] = field(default_factory=list)
+    """On a sink: time, sender, boot and sequence number of each reading."""
+    handshakes: Counter[str] = field(default_factory=Counter)
+    updates: Counter[str] = field(default_factory=Counter)
+    power_changes: list[int] = field(default_factory=list)
+    """When the level to its parent changed."""
+    counters: dict[str, int] = field(default_factory=dict)
+    keys: list[tuple[str, int]] = field(default_factory=list)
+    refused_commands: list[tuple[int, str]] = field(default_factory=list)
+    _levels: dict[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, path: Path) -> "History":
+        history = cls()
+        for time_us, event in read_events(path):
+            history._note(time_us, event)
+        return history
+
+    def _note(self, time_us: int, event: Event) -> None:
+        match event["event"]:
+            case "made":
+                self.made.append((time_us, event["boot"], event["seq"]))
+            case "reading":
+                self.reported.append((time_us, event["from"], event["boot"], event["seq"]))
+            case "link" if event["state"] in ("up", "rekeyed"):
+                self.handshakes[event["peer"]] += 1
+            case "link" if event["state"] == "updated":
+                self.updates[event["peer"]] += 1
+            case "key":
+                self.keys.append((event["key"], event["index"]))
+            case "power":
+                peer = event["peer"]
+                if peer == self.parent and self._levels.get(peer) != event["dbm"]:
+                    self.power_changes.append(time_us)
+                self._levels[peer] = event["dbm"]
+            case "parent":
+                self.parent = event["peer"]
+            case "counters":
+                self.counters = {k: n for k, n in event["counters"].items() if isinstance(n, int)}
+            case "boot":
+                self.firmware = event["firmware"]
+                self.parent, self.counters, self._levels = None, {}, {}
+            case "halted":
+                self.halted, self.parent = event["reason"], None
+            case "error":
+                self.refused_commands.append((time_us, event["reason"]))

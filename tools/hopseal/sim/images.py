@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Finds the program that each node runs."""
+
+from pathlib import Path
+
+from hopseal.errors import HopsealError
+from hopseal.sim.scenario import Scenario
+
+_OUT = Path(__file__).resolve().parents[3] / "out"
+BARE_IMAGE = _OUT / "bare" / "hopseal.elf"
+HOST_PROGRAM = _OUT / "host" / "hopseal-host"
+
+_BARE = "bare"
+_ELF32_LITTLE_ENDIAN = b"\x7fELF\x01\x01"
+_ELF_MACHINE_AT, _ELF_ARM = 18, b"\x28\x00"
+
+
+def _checked(image: Path) -> Path:
+    try:
+        with image.open("rb") as file:
+            header = file.read(_ELF_MACHINE_AT + len(_ELF_ARM))
+    except OSError as error:
+        raise HopsealError(f"cannot read the firmware image {image}: {error.strerror}") from None
+    if not header.startswith(_ELF32_LITTLE_ENDIAN) or header[_ELF_MACHINE_AT:] != _ELF_ARM:
+        raise HopsealError(f"{image} is not an ELF image for Arm, such as build/zephyr/zephyr.elf")
+    return image.resolve()
+
+
+def _bare() -> Path:
+    if not BARE_IMAGE.is_file():
+        raise HopsealError(
+            "the bare image is not built: run 'make setup' in Hopseal's repository, "
+            "or name an image with --firmware"
+        )
+    return _checked(BARE_IMAGE)
+
+
+def for_renode(scenario: Scenario, default: Path | None) -> list[Path]:
+    """Give each node its own image if it names one, else `default`, else the bare image."""
+    default = _checked(default) if default else None
+    images = []
+    for index, node in enumerate(scenario.nodes):
+        if node.firmware is None:
+            images.append(default or _bare())
+        elif node.firmware.lower() == _BARE:
+            images.append(_bare())
+        else:
+            try:
+                images.append(_checked(scenario.path.parent / node.firmware))
+            except HopsealError as error:
+                raise scenario.error(("nodes", index, "firmware"), str(error)) from None
+    return images
+
+
+def for_host(scenario: Scenario, default: Path | None) -> list[Path]:
+    """Every node runs in the host program, whatever image the scenario names."""
+    if default:
+        raise HopsealError("--firmware is for the renode engine; the host engine runs no image")
+    if not HOST_PROGRAM.is_file():
+        raise HopsealError("the host engine is not built: run 'make setup' in Hopseal's repository")
+    return [HOST_PROGRAM] * len(scenario.nodes)

@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Provisions a scenario's nodes. Every key comes from the seed, so none of them is a secret."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from hopseal.authority import Authority
+from hopseal.identity import Identity
+from hopseal.sim import plan
+from hopseal.sim.scenario import Scenario
+
+CHANNEL = 15
+PAN_ID = 0x4853
+
+# Locally administered, and different when reversed, so that a mistake in byte order shows.
+_EUI64_PREFIX = bytes.fromhex("024853000000")
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
+
+
+def _derive_key(seed: int, label: str) -> ec.EllipticCurvePrivateKey:
+    digest = hashlib.sha256(f"hopseal simulation {seed} {label}".encode()).digest()
+    # 255 bits and odd: never zero, and always below the order of the group.
+    return ec.derive_private_key(int.from_bytes(digest, "big") >> 1 | 1, ec.SECP256R1())
+
+
+def authority(seed: int, *, foreign: bool = False) -> Authority:
+    return Authority(_derive_key(seed, "foreign authority" if foreign else "authority"))
+
+
+def serial_number(index: int) -> int:
+    return index + 1
+
+
+def log_name(name: str, index: int) -> str:
+    """Name a log for its node where that is safe on any system, and else for its place."""
+    return f"{name}.log" if _PLAIN_NAME.fullmatch(name) else f"node.{serial_number(index)}.log"
+
+
+def provision(scenario: Scenario, images: Sequence[Path | None]) -> tuple[plan.Node, ...]:
+    seed = scenario.values.seed
+    issuers = {foreign: authority(seed, foreign=foreign) for foreign in (False, True)}
+    nodes = []
+    for index, (node, image) in enumerate(zip(scenario.nodes, images, strict=True)):
+        serial = serial_number(index)
+        eui64 = _EUI64_PREFIX + serial.to_bytes(2, "big")
+        key = _derive_key(seed, f"node {serial}")
+        issuer = issuers[node.foreign]
+        identity = Identity(
+            key=key,
+            credential=issuer.credential(eui64, serial, node.role, key.public_key()),
+            authority=issuer.key.public_key(),
+            channel=CHANNEL,
+            pan_id=PAN_ID,
+            settings=scenario.settings_of(node),
+        )
+        nodes.append(
+            plan.Node(
+                index=index,
+                log_name=log_name(node.name, index),
+                eui64=eui64,
+                position=plan.Position(*node.at),
+                start_us=node.start,
+                uptime_us=node.uptime,
+                identity=identity.page(),
+                firmware=image,
+            )
+        )
+    return tuple(nodes)

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Runs a scenario from start to end: provision, emulate, sum up."""
+
+import dataclasses
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from hopseal.errors import HopsealError
+from hopseal.sim import host, images, network, plan, renode
+from hopseal.sim.console import History
+from hopseal.sim.scenario import Scenario
+from hopseal.sim.summary import Run, Summary, summarise
+from hopseal.sim.timeline import Timeline
+from hopseal.units import SECOND
+
+SUMMARY_JSON = "summary.json"
+KEY_TABLE = "ieee802154_keys"
+
+ENGINES = {
+    "renode": (renode.run, images.for_renode),
+    "host": (host.run, images.for_host),
+}
+
+_AES_KEY = re.compile(r"[0-9a-fA-F]{32}")
+
+
+@dataclasses.dataclass(frozen=True)
+class Result:
+    summary: Summary
+    warnings: list[str]
+    has_key_table: bool
+
+
+def simulate(
+    scenario: Scenario,
+    out_dir: Path,
+    engine: str = "renode",
+    firmware: Path | None = None,
+    progress: plan.Progress = lambda _: None,
+) -> Result:
+    """Run a scenario and write its files. Nothing is written if the scenario is refused."""
+    run_engine, find_images = ENGINES[engine]
+    timeline = Timeline(scenario)
+    nodes = network.provision(scenario, find_images(scenario, firmware))
+    values = scenario.values
+    channel = plan.Channel(**values.channel.model_dump())
+    _prepare(out_dir, nodes)
+
+    actions = tuple(timeline.actions)
+    run_engine(plan.Plan(values.duration, values.seed, channel, nodes, actions), out_dir, progress)
+
+    histories = [History.read(out_dir / node.log_name) for node in nodes]
+    run = Run(engine, scenario, timeline, nodes, histories)
+    summary = summarise(run, out_dir)
+    if table := key_table(histories):
+        (out_dir / KEY_TABLE).write_text(table, "ascii")
+    text = json.dumps(dataclasses.asdict(summary), indent=2, ensure_ascii=False)
+    (out_dir / SUMMARY_JSON).write_text(text + "\n", "utf-8")
+    return Result(summary, _warnings(run), bool(table))
+
+
+def key_table(histories: Iterable[History]) -> str:
+    """Write the logged keys as Wireshark's table of IEEE 802.15.4 keys, each once."""
+    rows = dict.fromkeys(
+        f'"{key.lower()}","{index}","No hash"\n'
+        for history in histories
+        for key, index in history.keys
+        if _AES_KEY.fullmatch(key) and 0 <= index <= 255
+    )
+    return "".join(rows)
+
+
+def _prepare(out_dir: Path, nodes: Iterable[plan.Node]) -> None:
+    """Clear what an earlier run wrote, so that none of it can pass for this run's."""
+    try:
+        out_dir.mkdir(parents=True, exist_ok=True)
+        for name in (SUMMARY_JSON, KEY_TABLE, plan.AIR_PCAP, plan.AIR_CSV, plan.RADIO_CSV):
+            (out_dir / name).unlink(missing_ok=True)
+        for node in nodes:
+            (out_dir / node.log_name).write_bytes(b"")
+    except OSError as error:
+        raise HopsealError(f"cannot write to the folder {out_dir}: {error.strerror}") from None
+
+
+def _warnings(run: Run) -> list[str]:
+    warnings = []
+    for index, (node, history) in enumerate(zip(run.scenario.nodes, run.histories, strict=True)):
+        if run.timeline.powered_us[index] >= SECOND and not (history.firmware or history.halted):
+            warnings.append(f"{node.name!r} printed no boot event; see {run.nodes[index].log_name}")
+        warnings += [
+            f"{node.name!r} refused a console command at {time_us / SECOND:.3f} s: {reason!r}"
+            for time_us, reason in history.refused_commands
+        ]
+    return warnings

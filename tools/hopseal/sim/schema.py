@@ -1,0 +1,192 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The keys of a scenario file, each with its type and range. Times become microseconds."""
+
+import unicodedata
+from enum import Enum, auto
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from hopseal.authority import Role
+from hopseal.fields import NOTHING, NestedError, Section, choice, number, scalar, time
+from hopseal.settings import Settings
+from hopseal.sim import plan
+from hopseal.units import DAY, MILLISECOND
+
+MAX_NODES = 2_000
+MAX_EVENTS = 10_000
+MAX_DURATION = 366 * DAY
+MAX_NAME = 64
+MAX_CONSOLE_LINE = 127
+MAX_FRAME = 125
+
+EVERY_NODE = "all"
+
+
+def _name(text: str) -> str:
+    if len(text) > MAX_NAME:
+        raise ValueError(f"a name has at most {MAX_NAME} characters")
+    if any(unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") for c in text):
+        raise ValueError(f"{text!r} has a control character or a line break")
+    return text
+
+
+def _path(text: str) -> str:
+    if len(text) > 4096 or not text.isprintable():
+        raise ValueError("expected 'bare' or the path of an ELF file")
+    return text
+
+
+def _console_line(text: str) -> str:
+    if len(text) > MAX_CONSOLE_LINE or not (text.isascii() and text.isprintable()):
+        raise ValueError(f"a line is at most {MAX_CONSOLE_LINE} printable ASCII characters")
+    return text
+
+
+def _frame(text: str) -> bytes:
+    try:
+        frame = bytes.fromhex(text)
+    except ValueError:
+        raise ValueError("expected pairs of hexadecimal digits") from None
+    if len(frame) > MAX_FRAME:
+        raise ValueError(f"a frame has at most {MAX_FRAME} bytes, without its FCS")
+    return frame
+
+
+def _three_numbers(value: object) -> object:
+    if not isinstance(value, list) or len(value) != 3:
+        raise ValueError("a position is three numbers: [x m, y m, floor]")
+    return value
+
+
+def _targets(value: object) -> object:
+    """Turn a name into a list of one, and `all` into an empty list."""
+    if isinstance(value, str):
+        return [] if value.strip().lower() == EVERY_NODE else [value]
+    if not isinstance(value, list) or not value:
+        raise ValueError(f"expected a node's name, a list of names, or {EVERY_NODE}")
+    return value
+
+
+def _list_of_at_most(limit: int) -> BeforeValidator:
+    def validate(value: object) -> object:
+        if value in NOTHING:
+            return []
+        if not isinstance(value, list):
+            raise ValueError("expected a list, with '- ' before each item")
+        if len(value) > limit:
+            raise ValueError(f"there are {len(value):,}, and the limit is {limit:,}")
+        return value
+
+    return BeforeValidator(validate)
+
+
+Name = Annotated[str, scalar(_name)]
+Time = Annotated[int, time(0, MAX_DURATION)]
+Dbm = Annotated[int, number(-40, 20, "dBm", whole=True)]
+Metres = Annotated[float, number(-100_000, 100_000, "m")]
+Floor = Annotated[int, number(-200, 200, whole=True)]
+Place = Annotated[tuple[Metres, Metres, Floor], BeforeValidator(_three_numbers)]
+Targets = Annotated[tuple[Name, ...] | None, BeforeValidator(_targets)]
+
+_DEFAULT = plan.Channel()
+
+
+class Channel(Section):
+    loss_at_1m_db: Annotated[float, number(0, 200, "dB")] = _DEFAULT.loss_at_1m_db
+    exponent: Annotated[float, number(0, 10)] = _DEFAULT.exponent
+    floor_loss_db: Annotated[float, number(0, 200, "dB")] = _DEFAULT.floor_loss_db
+    floor_height_m: Annotated[float, number(0, 100, "m")] = _DEFAULT.floor_height_m
+    shadowing_db: Annotated[float, number(0, 50, "dB")] = _DEFAULT.shadowing_db
+    fading_db: Annotated[float, number(0, 50, "dB")] = _DEFAULT.fading_db
+    noise_dbm: Annotated[float, number(-150, 0, "dBm")] = _DEFAULT.noise_dbm
+
+
+class Credential(Enum):
+    VALID = auto()
+    FOREIGN = auto()
+
+
+class Node(Section):
+    name: Name
+    at: Place
+    role: Annotated[Role, choice(Role)] = Role.ROUTER
+    start: Time = 0
+    uptime: Annotated[int, time(0, 36_500 * DAY)] = 0
+    credential: Annotated[Credential, choice(Credential)] = Credential.VALID
+    config: Settings = Settings()
+    firmware: Annotated[str | None, scalar(_path)] = None
+
+    @property
+    def foreign(self) -> bool:
+        return self.credential is Credential.FOREIGN
+
+    @property
+    def collects(self) -> bool:
+        """Whether it is a sink of the network under study."""
+        return self.role is Role.SINK and not self.foreign
+
+
+class Move(Section):
+    node: Name
+    to: Place
+    speed: Annotated[float | None, number(0.001, 1000, "m/s")] = None
+
+
+class Loss(Section):
+    source: Name = Field(alias="from")
+    to: Name
+    db: Annotated[float, number(-200, 1000, "dB")]
+
+
+class Console(Section):
+    node: Name
+    line: Annotated[str, scalar(_console_line)]
+
+
+class Replay(Section):
+    since: Time = Field(alias="from")
+    to: Time
+    at: Place
+    dbm: Dbm = 0
+
+
+class Inject(Section):
+    frame: Annotated[bytes, scalar(_frame)]
+    at: Place
+    dbm: Dbm = 0
+
+
+class Event(Section):
+    """A time and exactly one of the other keys. An empty tuple of names means every node."""
+
+    at: Time
+    reboot: Targets = None
+    power_off: Targets = None
+    power_on: Targets = None
+    revoke: Targets = None
+    move: Move | None = None
+    loss: Loss | None = None
+    console: Console | None = None
+    replay: Replay | None = None
+    inject: Inject | None = None
+
+    @model_validator(mode="after")
+    def _does_one_thing(self) -> "Event":
+        kinds = [key for key in self.key_names() if key != "at"]
+        given = [key for key in kinds if key in self.model_fields_set]
+        if not given:
+            raise NestedError((), f"an event needs one of {', '.join(kinds)}")
+        if len(given) > 1:
+            raise NestedError((), f"an event does one thing, and this has {' and '.join(given)}")
+        return self
+
+
+class ScenarioFile(Section):
+    duration: Annotated[int, time(MILLISECOND, MAX_DURATION)]
+    seed: Annotated[int, number(0, 2**64 - 1, whole=True)] = 1
+    measure_from: Time = 0
+    channel: Channel = Channel()
+    config: Settings = Settings()
+    nodes: Annotated[tuple[Node, ...], _list_of_at_most(MAX_NODES)]
+    events: Annotated[tuple[Event, ...], _list_of_at_most(MAX_EVENTS)] = ()

@@ -1,0 +1,233 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Computes a run's summary from the files that it wrote, in the same way for both engines."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hopseal.authority import Role
+from hopseal.radio import Radio
+from hopseal.settings import Setting
+from hopseal.sim import air, plan
+from hopseal.sim.console import History
+from hopseal.sim.scenario import Scenario
+from hopseal.sim.timeline import Timeline
+from hopseal.units import SECOND
+
+FORMAT_VERSION = 1
+IN_FLIGHT_US = 15 * SECOND
+"""Readings made this close to the end are left out: they may be on their way."""
+DESTROYED_WITHIN_US = 2 * SECOND
+"""A lost reading was destroyed if its own node was reset this soon after making it."""
+
+
+@dataclass
+class Readings:
+    made: int = 0
+    delivered: int = 0
+    duplicates: int = 0
+    destroyed: int = 0
+
+    def add(self, copies: int, reset_followed: bool) -> None:
+        """Count one reading, of which sinks reported `copies`."""
+        self.made += 1
+        self.delivered += copies > 0
+        self.duplicates += max(0, copies - 1)
+        self.destroyed += copies == 0 and reset_followed
+
+
+@dataclass(frozen=True)
+class Keys:
+    handshakes: int
+    updates: int
+
+
+@dataclass(frozen=True)
+class AirTotals:
+    data_radiated_uj: float
+    data_charge_uc: float
+    total_radiated_uj: float
+
+
+@dataclass(frozen=True)
+class NodeSummary:
+    eui64: str
+    role: str
+    firmware: str | None
+    log: str
+    halted: str | None
+    parent: str | None
+    tx_dbm: int | None
+    keys: int
+    power_changes: int
+    made: int
+    delivered: int
+    destroyed: int
+    last_delivered_s: float | None
+    radio_on_fraction: float
+    energy_mj: float
+    counters: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """summary.json. docs/simulation.md defines each field."""
+
+    version: int
+    engine: str
+    firmware: str | None
+    seed: int
+    readings: Readings
+    all_reporting_s: float | None
+    keys: Keys
+    air: AirTotals
+    nodes: dict[str, NodeSummary]
+
+
+@dataclass(frozen=True)
+class Run:
+    """What was run, and what each node printed."""
+
+    engine: str
+    scenario: Scenario
+    timeline: Timeline
+    nodes: Sequence[plan.Node]
+    histories: Sequence[History]
+
+
+def summarise(run: Run, out_dir: Path) -> Summary:
+    return _Summariser(run, out_dir).summary()
+
+
+def _radiated_uj(micros_by_dbm: Mapping[float, int]) -> float:
+    return sum(10 ** (dbm / 10) * micros for dbm, micros in micros_by_dbm.items()) / 1000
+
+
+class _Summariser:
+    def __init__(self, run: Run, out_dir: Path) -> None:
+        self._run = run
+        self._values = run.scenario.values
+        self._radio = Radio.load("nrf52840")
+        self._air = air.read_air(out_dir, self._values.measure_from)
+        self._radio_on_us = air.read_radio_on_us(out_dir)
+        self._addresses = [node.eui64.hex() for node in run.nodes]
+        self._indexes = {address: index for index, address in enumerate(self._addresses)}
+
+        self._copies: Counter[tuple[str, int, int]] = Counter()
+        self._first_us: dict[str, int] = {}
+        self._last_us: dict[str, int] = {}
+        sinks = (h for h, n in zip(run.histories, run.scenario.nodes, strict=True) if n.collects)
+        for time_us, sender, boot, sequence in sorted(r for sink in sinks for r in sink.reported):
+            self._copies[sender, boot, sequence] += 1
+            self._first_us.setdefault(sender, time_us)
+            self._last_us[sender] = time_us
+
+    def summary(self) -> Summary:
+        run = self._run
+        kinds = {history.firmware for history in run.histories if history.firmware}
+        readings = Readings()
+        for index, node in enumerate(run.scenario.nodes):
+            if not node.foreign:
+                self._count_readings(readings, index, run.timeline.revoked_at.get(index))
+        links = [
+            self._link_keys(index, other)
+            for index, history in enumerate(run.histories)
+            for peer in history.handshakes
+            if (other := self._indexes.get(peer, -1)) > index
+        ]
+        return Summary(
+            version=FORMAT_VERSION,
+            engine=run.engine,
+            firmware="mixed" if len(kinds) > 1 else next(iter(kinds), None),
+            seed=self._values.seed,
+            readings=readings,
+            all_reporting_s=self._all_reporting_s(),
+            keys=Keys(sum(link.handshakes for link in links), sum(link.updates for link in links)),
+            air=AirTotals(
+                data_radiated_uj=round(_radiated_uj(self._air.data_us), 9),
+                data_charge_uc=round(self._charge_uc(self._air.data_us), 6),
+                total_radiated_uj=round(_radiated_uj(self._air.total_us), 9),
+            ),
+            nodes={node.name: self._node(i) for i, node in enumerate(run.scenario.nodes)},
+        )
+
+    def _count_readings(self, readings: Readings, index: int, until_us: int | None) -> None:
+        end_us = self._values.duration - IN_FLIGHT_US
+        if until_us is not None:
+            end_us = min(end_us, until_us)
+        resets = self._run.timeline.resets[index]
+        for time_us, boot, sequence in self._run.histories[index].made:
+            if self._values.measure_from <= time_us < end_us:
+                after = bisect_left(resets, time_us)
+                reset = after < len(resets) and resets[after] - time_us <= DESTROYED_WITHIN_US
+                readings.add(self._copies[self._addresses[index], boot, sequence], reset)
+
+    def _all_reporting_s(self) -> float | None:
+        run = self._run
+        arrivals = []
+        for index, node in enumerate(run.scenario.nodes):
+            silent = run.scenario.settings_of(node).get(Setting.READING_INTERVAL) == 0
+            if node.foreign or node.role is Role.SINK or silent:
+                continue
+            if (first_us := self._first_us.get(self._addresses[index])) is not None:
+                arrivals.append(first_us / SECOND)
+                continue
+            late = node.start >= self._values.duration - IN_FLIGHT_US
+            gone = index in run.timeline.revoked_at or index not in run.timeline.on_since
+            if not (late or gone):
+                return None
+        return max(arrivals, default=None)
+
+    def _link_keys(self, a: int, b: int) -> Keys:
+        """Count a key once both ends have announced it."""
+        at_a, at_b = self._run.histories[a], self._run.histories[b]
+        to_a, to_b = self._addresses[a], self._addresses[b]
+        return Keys(
+            handshakes=min(at_a.handshakes[to_b], at_b.handshakes[to_a]),
+            updates=min(at_a.updates[to_b], at_b.updates[to_a]),
+        )
+
+    def _charge_uc(self, micros_by_dbm: Mapping[float, int]) -> float:
+        current_ma = self._radio.transmit_current_ma
+        return sum(current_ma(dbm) * micros for dbm, micros in micros_by_dbm.items()) / 1000
+
+    def _energy_mj(self, index: int) -> float:
+        sent = self._air.sent_us.get(index, Counter())
+        on_us = self._radio_on_us.get(index, 0)
+        listen_us = max(0, on_us - sum(sent.values()))
+        sleep_us = max(0, self._run.timeline.powered_us[index] - on_us)
+        idle_uc = (listen_us * self._radio.listen_ma + sleep_us * self._radio.sleep_ma) / 1000
+        return (self._charge_uc(sent) + idle_uc) * self._radio.volts / 1000
+
+    def _node(self, index: int) -> NodeSummary:
+        run = self._run
+        history = run.histories[index]
+        readings = Readings()
+        self._count_readings(readings, index, None)
+        parent = self._indexes.get(history.parent or "") if index in run.timeline.on_since else None
+        link, dbm = Keys(0, 0), None
+        if parent is not None:
+            link = self._link_keys(index, parent)
+            dbm = self._air.last_dbm.get((index, run.nodes[parent].eui64))
+        last_us = self._last_us.get(self._addresses[index])
+        on_fraction = self._radio_on_us.get(index, 0) / max(1, run.timeline.powered_us[index])
+        return NodeSummary(
+            eui64=self._addresses[index],
+            role=run.scenario.nodes[index].role.name.lower(),
+            firmware=history.firmware,
+            log=run.nodes[index].log_name,
+            halted=history.halted,
+            parent=None if parent is None else run.scenario.nodes[parent].name,
+            tx_dbm=None if dbm is None else round(dbm),
+            keys=link.handshakes + link.updates,
+            power_changes=sum(at >= self._values.measure_from for at in history.power_changes),
+            made=readings.made,
+            delivered=readings.delivered,
+            destroyed=readings.destroyed,
+            last_delivered_s=None if last_us is None else last_us / SECOND,
+            radio_on_fraction=round(on_fraction, 9),
+            energy_mj=round(self._energy_mj(index), 6),
+            counters=history.counters,
+        )

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Shows a summary in a terminal. Names are shown as plain text, never read as markup."""
+
+from rich import box
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
+
+from hopseal.sim.summary import NodeSummary, Summary
+
+_NONE = "-"
+
+
+def _row(name: str, node: NodeSummary) -> list[Text]:
+    cells = [
+        name,
+        node.role,
+        node.parent or _NONE,
+        str(node.keys),
+        _NONE if node.tx_dbm is None else f"{node.tx_dbm} dBm",
+        f"{node.delivered}/{node.made}" if node.made else _NONE,
+        f"{node.radio_on_fraction:.2%}",
+        f"{node.energy_mj:,.0f} mJ",
+    ]
+    lost = node.made - node.delivered - node.destroyed
+    return [Text(cell, style="yellow" if lost else "") for cell in cells]
+
+
+def render(summary: Summary) -> Group:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for heading in ("Node", "Role", "Parent"):
+        table.add_column(heading, overflow="fold")
+    for heading in ("Keys", "Power", "Delivered", "Radio on", "Energy"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for name, node in summary.nodes.items():
+        table.add_row(*_row(name, node))
+
+    readings = summary.readings
+    delivery = f"{readings.delivered} of {readings.made} delivered"
+    if readings.destroyed:
+        delivery += f", {readings.destroyed} destroyed by a reboot or power cut"
+    lines = [
+        f"Readings: {delivery}, {readings.duplicates} duplicated",
+        f"Keys: {summary.keys.handshakes} handshakes, {summary.keys.updates} updates",
+    ]
+    if summary.all_reporting_s is not None:
+        lines.append(f"Every member had reported after {summary.all_reporting_s:.1f} s")
+    return Group(table, *map(Text, lines))

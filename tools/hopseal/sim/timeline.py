@@ -1,0 +1,193 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Turns a scenario's events into an engine's actions, and records who has power when."""
+
+import math
+from collections import deque
+from collections.abc import Iterable
+
+from hopseal.authority import MAX_REVOKED
+from hopseal.sim import network, plan, schema
+from hopseal.sim.scenario import Scenario
+from hopseal.units import MILLISECOND, SECOND
+from hopseal.yamlfile import Location
+
+MAX_ACTIONS = 500_000
+
+_COUNTERS_BEFORE_END = 100 * MILLISECOND
+_BYTES_PER_LINE = 48
+# A full line takes 11 ms at 115200 baud, and a node checks one list's signature at a time.
+_BETWEEN_LINES = 20 * MILLISECOND
+_BETWEEN_LISTS = SECOND
+_STEP_METRES = 0.5
+_SHORTEST_STEP = 100 * MILLISECOND
+
+
+class Timeline:
+    """Everything that is done to the network in a run. Raises HopsealError for a bad event."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.actions: list[plan.Action] = []
+        self.revoked_at: dict[int, int] = {}
+        self.resets: list[list[int]] = [[] for _ in scenario.nodes]
+        """For each node, when it rebooted or lost power."""
+        self.powered_us = [0] * len(scenario.nodes)
+        self.on_since: dict[int, int] = {}
+        """The nodes that have power; once built, those that have it at the end."""
+
+        self._scenario = scenario
+        self._end = scenario.values.duration
+        self._starts = deque(sorted((node.start, i) for i, node in enumerate(scenario.nodes)))
+        self._positions = [plan.Position(*node.at) for node in scenario.nodes]
+        self._walks: dict[int, list[plan.Move]] = {}
+        self._list_version = 0
+        self._next_list_at = 0
+        self._size = 0
+
+        for number, event in sorted(enumerate(scenario.values.events), key=lambda e: e[1].at):
+            self._start_nodes(event.at)
+            if event.at < self._end:
+                self._add(event, ("events", number))
+        self._finish()
+
+    def _start_nodes(self, now: int) -> None:
+        while self._starts and self._starts[0][0] <= min(now, self._end - 1):
+            start, index = self._starts.popleft()
+            self.on_since.setdefault(index, start)
+
+    def _finish(self) -> None:
+        self._start_nodes(self._end)
+        for index in list(self._walks):
+            self._stop_walk(index, self._end)
+        ask_at = self._end - _COUNTERS_BEFORE_END
+        for index, since in sorted(self.on_since.items()):
+            self.powered_us[index] += self._end - since
+            if since < ask_at:
+                self.actions.append(plan.Console(ask_at, index, "hopseal counters"))
+        in_time = (action for action in self.actions if action.time_us < self._end)
+        self.actions = sorted(in_time, key=lambda action: action.time_us)
+
+    def _reserve(self, count: int, where: Location) -> None:
+        self._size += count
+        if self._size > MAX_ACTIONS:
+            raise self._scenario.error(where, f"the events make more than {MAX_ACTIONS:,} steps")
+
+    def _targets(
+        self, names: tuple[str, ...], where: Location, every: Iterable[int] | None = None
+    ) -> list[int]:
+        named = {self._scenario.index_of(name, (*where, i)) for i, name in enumerate(names)}
+        targets = sorted(named or (range(len(self._positions)) if every is None else every))
+        self._reserve(len(targets), where)
+        return targets
+
+    def _add(self, event: schema.Event, where: Location) -> None:
+        now = event.at
+        if event.reboot is not None:
+            self._reboot(now, self._targets(event.reboot, (*where, "reboot")))
+        elif event.power_off is not None:
+            self._power_off(now, self._targets(event.power_off, (*where, "power_off")))
+        elif event.power_on is not None:
+            self._power_on(now, self._targets(event.power_on, (*where, "power_on")))
+        elif event.revoke is not None:
+            self._revoke(now, event.revoke, (*where, "revoke"))
+        elif event.move:
+            self._move(now, event.move, (*where, "move"))
+        elif event.loss:
+            self._loss(now, event.loss, (*where, "loss"))
+        elif event.console:
+            self._console(now, event.console, (*where, "console"))
+        elif event.replay:
+            self._replay(now, event.replay, (*where, "replay"))
+        elif event.inject:
+            place = plan.Position(*event.inject.at)
+            self.actions.append(plan.Inject(now, place, event.inject.dbm, event.inject.frame))
+
+    def _reboot(self, now: int, targets: list[int]) -> None:
+        for index in targets:
+            if index in self.on_since:
+                self.resets[index].append(now)
+                self.actions.append(plan.Reboot(now, index))
+
+    def _power_off(self, now: int, targets: list[int]) -> None:
+        for index in targets:
+            if index in self.on_since:
+                self.powered_us[index] += now - self.on_since.pop(index)
+                self.resets[index].append(now)
+                self.actions.append(plan.PowerOff(now, index))
+
+    def _power_on(self, now: int, targets: list[int]) -> None:
+        for index in targets:
+            if index not in self.on_since:
+                self.on_since[index] = now
+                self.actions.append(plan.PowerOn(now, index))
+
+    def _revoke(self, now: int, names: tuple[str, ...], where: Location) -> None:
+        scenario = self._scenario
+        members = (i for i, n in enumerate(scenario.nodes) if not (n.foreign or n.collects))
+        for index in self._targets(names, where, members):
+            if scenario.nodes[index].foreign:
+                name = scenario.nodes[index].name
+                raise scenario.error(
+                    where, f"{name!r} is foreign: only its authority can revoke it"
+                )
+            self.revoked_at.setdefault(index, now)
+        if len(self.revoked_at) > MAX_REVOKED:
+            raise scenario.error(where, f"at most {MAX_REVOKED} nodes can be revoked")
+        sinks = [index for index in sorted(self.on_since) if scenario.nodes[index].collects]
+        if not sinks:
+            raise scenario.error(where, "no sink has power then, to take the revocation list")
+
+        self._list_version += 1
+        signed = network.authority(scenario.values.seed).revocation_list(
+            self._list_version, map(network.serial_number, self.revoked_at)
+        )
+        parts = (signed[i : i + _BYTES_PER_LINE] for i in range(0, len(signed), _BYTES_PER_LINE))
+        steps = ["begin", *(f"add {part.hex()}" for part in parts), "commit"]
+        self._reserve(len(steps) * len(sinks), where)
+        at = max(now, self._next_list_at)
+        for step in steps:
+            self.actions += [plan.Console(at, sink, f"hopseal revocation {step}") for sink in sinks]
+            at += _BETWEEN_LINES
+        self._next_list_at = at + _BETWEEN_LISTS
+
+    def _stop_walk(self, index: int, now: int) -> None:
+        taken = [step for step in self._walks.pop(index, []) if step.time_us <= now]
+        self.actions += taken
+        if taken:
+            self._positions[index] = taken[-1].position
+
+    def _move(self, now: int, move: schema.Move, where: Location) -> None:
+        """Walk in a straight line and change floor on arrival. A later move cuts this short."""
+        index = self._scenario.index_of(move.node, (*where, "node"))
+        self._stop_walk(index, now)
+        origin, goal = self._positions[index], plan.Position(*move.to)
+        metres = math.dist((origin.x, origin.y), (goal.x, goal.y))
+        micros = round(metres / move.speed * SECOND) if move.speed else 0
+        count = max(1, min(math.ceil(metres / _STEP_METRES), micros // _SHORTEST_STEP))
+        self._reserve(count, where)
+        walk = self._walks[index] = []
+        for step in range(1, count):
+            x = origin.x + (goal.x - origin.x) * step / count
+            y = origin.y + (goal.y - origin.y) * step / count
+            at = now + micros * step // count
+            walk.append(plan.Move(at, index, plan.Position(x, y, origin.floor)))
+        walk.append(plan.Move(now + micros, index, goal))
+
+    def _loss(self, now: int, loss: schema.Loss, where: Location) -> None:
+        source = self._scenario.index_of(loss.source, (*where, "from"))
+        destination = self._scenario.index_of(loss.to, (*where, "to"))
+        if source == destination:
+            raise self._scenario.error(where, "loss: 'from' and 'to' are the same node")
+        self.actions.append(plan.Loss(now, source, destination, loss.db))
+
+    def _console(self, now: int, console: schema.Console, where: Location) -> None:
+        index = self._scenario.index_of(console.node, (*where, "node"))
+        if index not in self.on_since:
+            raise self._scenario.error(where, f"{console.node!r} has no power then")
+        self.actions.append(plan.Console(now, index, console.line))
+
+    def _replay(self, now: int, replay: schema.Replay, where: Location) -> None:
+        if not replay.since < replay.to <= now:
+            cause = "replay: 'from' must be before 'to', and 'to' no later than the event"
+            raise self._scenario.error(where, cause)
+        place = plan.Position(*replay.at)
+        self.actions.append(plan.Replay(now, place, replay.dbm, replay.since, replay.to))
