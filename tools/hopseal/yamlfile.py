@@ -6,6 +6,7 @@ lower case.
 """
 
 import codecs
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,6 +30,11 @@ _MARKS = (
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_SLIPS = (
+    (r" *\t", "indent with spaces, not tabs"),
+    (r"( *|[^#]*[:-])\xa0", "there is a non-breaking space; type an ordinary one"),
+    (r" *```", "remove the Markdown fence (```)"),
 )
 
 
@@ -118,9 +124,11 @@ def _syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> Hopseal
     cause = f"not valid YAML: {error.problem}"
     if error.context and error.context_mark:
         cause += f" ({error.context} on line {error.context_mark.line + 1})"
-    line = "".join(text.split("\n")[index : index + 1])
-    if line.lstrip(" ").startswith("\t"):
-        cause = "not valid YAML: indent with spaces, not tabs"
+    # The parser often notices a slip only on the line after it.
+    for number, line in list(enumerate(text.split("\n"), 1))[max(0, index - 1) : index + 1]:
+        for pattern, advice in _SLIPS:
+            if re.match(pattern, line):
+                return _error(path, number, f"not valid YAML: {advice}")
     return _error(path, index + 1, cause)
 
 

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Runs of whole scenarios in Renode, each made once and shared by the tests that read it."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from hopseal.sim.console import read_events
+
+SCENARIOS = Path(__file__).parents[2] / "renode" / "scenarios"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    folder: Path
+    summary: dict
+
+    @property
+    def nodes(self) -> dict:
+        return self.summary["nodes"]
+
+    def events(self, node: str, kind: str) -> list[dict]:
+        """Give a node's events of one kind, each with its time in seconds under `at`."""
+        events = read_events(self.folder / self.nodes[node]["log"])
+        return [event | {"at": us / 1e6} for us, event in events if event["event"] == kind]
+
+
+@pytest.fixture(scope="session")
+def simulate(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., Outcome]:
+    """Runs `hopseal sim` on a shipped scenario by its name, or on any by its path."""
+
+    def run(scenario: str | Path, image: Path, *options: str) -> Outcome:
+        out = tmp_path_factory.mktemp(Path(scenario).stem)
+        command = ["sim", SCENARIOS / scenario, "--out", out, "--firmware", image, *options]
+        subprocess.run([sys.executable, "-m", "hopseal", *command], check=True)
+        return Outcome(out, json.loads((out / "summary.json").read_text("utf-8")))
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def star5(simulate: Callable[..., Outcome], image: Path) -> Outcome:
+    return simulate("star5.yaml", image)
