@@ -9,6 +9,7 @@
 
 #include "reading.h"
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the pieces join into one string. */
 #define APP_CONSOLE_COUNTER_TEXT(id, name) "\"" #name "\":4294967295,"
 
 /* Room for the longest line: a status with every counter at its limit. */

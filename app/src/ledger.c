@@ -71,7 +71,8 @@ static enum app_ledger_verdict enter(struct app_ledger_origin *origin,
 		origin->boots[0] = other;
 		return mark(&origin->boots[0], reading->seq);
 	}
-	origin->boots[0] = (struct app_ledger_boot){.id = reading->boot_id, .highest = reading->seq};
+	origin->boots[0] =
+		(struct app_ledger_boot){.id = reading->boot_id, .highest = reading->seq};
 	origin->boot_count = origin->boot_count == 0 ? 1 : 2;
 	return APP_LEDGER_NEW;
 }

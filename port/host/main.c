@@ -1,0 +1,279 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/*
+ * hopseal-host: the program behind `hopseal sim --engine host`. It obeys a script on its standard
+ * input, writes the run's files in the current folder, and prints the virtual time as it passes.
+ * Times are microseconds, BYTES are as words.h says, and a PLACE is X Y FLOOR.
+ *
+ *   network 1 SEED LOSS_AT_1M EXPONENT FLOOR_LOSS FLOOR_HEIGHT SHADOWING FADING NOISE
+ *   node LOG_NAME PLACE UPTIME IDENTITY_BYTES
+ *   run UNTIL
+ *   power_on NODE, power_off NODE, reboot NODE
+ *   move NODE PLACE
+ *   loss FROM_NODE TO_NODE DB
+ *   console NODE BYTES
+ *   inject PLACE DBM BYTES
+ *   replay FROM TO DELAY PLACE DBM      each frame that begins in that time, again after DELAY
+ *
+ * `network` comes first, with the version of this format. An error ends the program with status 1.
+ */
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "alloc.h"
+#include "output.h"
+#include "words.h"
+
+#define SCRIPT_VERSION 1
+#define NODES_MAX      4096
+#define REAL_MAX       1e9
+#define TIME_MAX       (UINT64_C(1000000) * UINT32_MAX)
+#define PROGRESS_STEPS 4096
+
+struct replay {
+	uint64_t from;
+	uint64_t to;
+	uint64_t delay;
+	struct host_position position;
+	int8_t dbm;
+};
+
+struct script {
+	struct host_network *network;
+	struct host_output output;
+	struct replay *replays;
+	size_t replay_count;
+};
+
+static struct host_position get_place(struct host_words *words)
+{
+	struct host_position position;
+
+	position.x = host_word_real(words, REAL_MAX);
+	position.y = host_word_real(words, REAL_MAX);
+	position.floor = (int)host_word_real(words, REAL_MAX);
+	return position;
+}
+
+static struct host_node *get_node(const struct script *script, struct host_words *words)
+{
+	struct host_node *node =
+		host_network_node(script->network, host_word_uint(words, NODES_MAX));
+
+	words->failed |= node == NULL;
+	return node;
+}
+
+static void on_frame(void *ctx, struct host_node *sender, const struct host_frame *frame)
+{
+	struct script *script = ctx;
+	uint64_t now = host_network_now(script->network);
+
+	host_output_frame(&script->output, sender, frame);
+	for (size_t i = 0; i < script->replay_count; i++) {
+		const struct replay *replay = &script->replays[i];
+
+		if (now >= replay->from && now < replay->to) {
+			struct host_frame copy = *frame;
+
+			copy.dbm = replay->dbm;
+			host_network_inject(script->network, now + replay->delay, replay->position,
+					    &copy);
+		}
+	}
+}
+
+static void on_line(void *ctx, struct host_node *node, const char *line)
+{
+	struct script *script = ctx;
+
+	host_output_line(&script->output, node, line);
+}
+
+static void do_network(struct script *script, struct host_words *words)
+{
+	struct host_channel channel;
+
+	words->failed |= host_word_uint(words, UINT64_MAX) != SCRIPT_VERSION;
+	channel.seed = host_word_uint(words, UINT64_MAX);
+	channel.loss_at_1m_db = host_word_real(words, REAL_MAX);
+	channel.exponent = host_word_real(words, REAL_MAX);
+	channel.floor_loss_db = host_word_real(words, REAL_MAX);
+	channel.floor_height_m = host_word_real(words, REAL_MAX);
+	channel.shadowing_db = host_word_real(words, REAL_MAX);
+	channel.fading_db = host_word_real(words, REAL_MAX);
+	channel.noise_dbm = host_word_real(words, REAL_MAX);
+	if (host_words_done(words)) {
+		script->network = host_network_new(&channel);
+		script->network->observer =
+			(struct host_observer){.ctx = script, .frame = on_frame, .line = on_line};
+		host_output_open(&script->output, script->network);
+	}
+}
+
+static void do_node(struct script *script, struct host_words *words)
+{
+	struct host_node *node;
+
+	words->failed |= host_network_size(script->network) == NODES_MAX ||
+			 !host_output_add_log(&script->output, host_word(words));
+	node = host_network_add(script->network, get_place(words));
+	node->uptime_us = host_word_uint(words, INT64_MAX);
+	(void)host_word_bytes(words,
+			      &node->flash.image.bytes[host_flash_offset(HOPSEAL_RECORD_IDENTITY)],
+			      HOPSEAL_STORE_SIZE);
+}
+
+static bool enough_steps(void *ctx)
+{
+	size_t *steps = ctx;
+
+	return ++*steps > PROGRESS_STEPS;
+}
+
+static void do_run(struct script *script, struct host_words *words)
+{
+	uint64_t until = host_word_uint(words, TIME_MAX);
+	bool more = host_words_done(words);
+
+	while (more) {
+		size_t steps = 0;
+
+		more = host_network_run(script->network, until, enough_steps, &steps);
+		(void)printf("%" PRIu64 "\n", host_network_now(script->network));
+		(void)fflush(stdout);
+	}
+}
+
+static void apply(struct script *script, struct host_words *words,
+		  void (*action)(struct host_node *node))
+{
+	struct host_node *node = get_node(script, words);
+
+	if (host_words_done(words)) {
+		action(node);
+	}
+}
+
+static void do_power_on(struct script *script, struct host_words *words)
+{
+	apply(script, words, host_node_power_on);
+}
+
+static void do_power_off(struct script *script, struct host_words *words)
+{
+	apply(script, words, host_node_power_off);
+}
+
+static void do_reboot(struct script *script, struct host_words *words)
+{
+	apply(script, words, host_node_reboot);
+}
+
+static void do_move(struct script *script, struct host_words *words)
+{
+	struct host_node *node = get_node(script, words);
+	struct host_position position = get_place(words);
+
+	if (host_words_done(words)) {
+		node->radio.antenna.position = position;
+	}
+}
+
+static void do_loss(struct script *script, struct host_words *words)
+{
+	const struct host_node *from = get_node(script, words);
+	struct host_node *to = get_node(script, words);
+	double db = host_word_real(words, REAL_MAX);
+
+	if (host_words_done(words)) {
+		host_radio_loss(&from->radio, &to->radio, db);
+	}
+}
+
+static void do_console(struct script *script, struct host_words *words)
+{
+	struct host_node *node = get_node(script, words);
+	uint8_t line[256] = {0};
+
+	(void)host_word_bytes(words, line, sizeof(line) - 1);
+	if (host_words_done(words)) {
+		host_node_type(node, (const char *)line);
+	}
+}
+
+static void do_inject(struct script *script, struct host_words *words)
+{
+	struct host_position position = get_place(words);
+	struct host_frame frame = {.dbm = (int8_t)host_word_real(words, INT8_MAX)};
+
+	frame.len = host_word_bytes(words, frame.data, sizeof(frame.data));
+	host_network_inject(script->network, host_network_now(script->network), position, &frame);
+}
+
+static void do_replay(struct script *script, struct host_words *words)
+{
+	struct replay replay;
+
+	replay.from = host_word_uint(words, TIME_MAX);
+	replay.to = host_word_uint(words, TIME_MAX);
+	replay.delay = host_word_uint(words, TIME_MAX);
+	replay.position = get_place(words);
+	replay.dbm = (int8_t)host_word_real(words, INT8_MAX);
+	/* A replay that overlapped its own capture would feed on itself. */
+	words->failed |= replay.from + replay.delay < replay.to;
+	script->replays = host_grow(script->replays, script->replay_count, sizeof(replay));
+	script->replays[script->replay_count++] = replay;
+}
+
+static bool obey(struct script *script, struct host_words *words)
+{
+	static const struct {
+		const char *name;
+		void (*run)(struct script *script, struct host_words *words);
+	} commands[] = {
+		{"network", do_network},   {"node", do_node},           {"run", do_run},
+		{"power_on", do_power_on}, {"power_off", do_power_off}, {"reboot", do_reboot},
+		{"move", do_move},         {"loss", do_loss},           {"console", do_console},
+		{"inject", do_inject},     {"replay", do_replay},
+	};
+	const char *name = host_word(words);
+
+	for (size_t i = 0; i < sizeof(commands) / sizeof(commands[0]); i++) {
+		if (strcmp(name, commands[i].name) == 0 &&
+		    (script->network == NULL) == (commands[i].run == do_network)) {
+			commands[i].run(script, words);
+			return host_words_done(words);
+		}
+	}
+	return false;
+}
+
+int main(void)
+{
+	static char line[2 * HOPSEAL_STORE_SIZE + 1024];
+	struct script script = {0};
+	const char *fault = NULL;
+	size_t number = 0;
+
+	while (fault == NULL && fgets(line, sizeof(line), stdin) != NULL) {
+		struct host_words words = {.rest = line, .failed = strchr(line, '\n') == NULL};
+
+		number++;
+		fault = obey(&script, &words) && script.network != NULL ? script.network->fault
+									: "not a valid command";
+	}
+	if (script.network != NULL) {
+		host_output_close(&script.output);
+		fault = fault != NULL ? fault : script.network->fault;
+	} else if (fault == NULL) {
+		fault = "the script is empty";
+	}
+	if (fault != NULL) {
+		(void)fprintf(stderr, "hopseal-host: script line %zu: %s\n", number, fault);
+	}
+	host_network_free(script.network);
+	free(script.replays);
+	return fault == NULL ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,331 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* The port and the platform under one node's application. */
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "alloc.h"
+#include "curve_cache.h"
+#include "network.h"
+#include "standalone.h"
+
+#define MILLION 1000000
+
+/* Further off than any run, and near enough for the clock's arithmetic. */
+#define HORIZON_US (UINT64_C(1) << 56)
+
+/*
+ * All that a node loses with its power. The flash can cut the power in the middle of a call into
+ * the core; the call then runs to its end, but no operation has any effect.
+ */
+struct host_boot {
+	struct host_node *node;
+	uint64_t began;
+	uint64_t clock_start;
+	/* The clock's microseconds in a second. */
+	uint64_t clock_rate;
+	uint64_t entropy_key;
+	uint64_t entropy_draws;
+	struct hopseal_curve_job *job;
+	struct app_standalone app;
+};
+
+static struct host_boot *boot_of(void *ctx)
+{
+	return HOST_CONTAINER(ctx, struct host_boot, app);
+}
+
+/* NULL once the power has gone. */
+static struct host_node *powered_node(void *ctx)
+{
+	struct host_node *node = boot_of(ctx)->node;
+
+	return node->powered ? node : NULL;
+}
+
+static struct host_queue *queue_of(const struct host_node *node)
+{
+	return &node->network->medium.queue;
+}
+
+/* (value * multiplier + round) / divisor, with no overflow on the way. */
+static uint64_t scale(uint64_t value, uint64_t multiplier, uint64_t divisor, uint64_t round)
+{
+	return value / divisor * multiplier + (value % divisor * multiplier + round) / divisor;
+}
+
+uint64_t host_node_clock(const struct host_node *node)
+{
+	const struct host_boot *boot = node->boot;
+
+	return boot->clock_start +
+	       scale(queue_of(node)->now - boot->began, boot->clock_rate, MILLION, 0);
+}
+
+static uint64_t port_now(void *ctx)
+{
+	return host_node_clock(boot_of(ctx)->node);
+}
+
+static void port_timer_set(void *ctx, uint64_t at)
+{
+	const struct host_boot *boot = boot_of(ctx);
+	struct host_node *node = powered_node(ctx);
+
+	if (node == NULL) {
+		return;
+	}
+	if (at <= host_node_clock(node)) {
+		/* Time must pass, or a core that always asks for "now" would stop the network. */
+		host_queue_set(queue_of(node), &node->timer, queue_of(node)->now + 1);
+	} else if (at - boot->clock_start > HORIZON_US) {
+		host_queue_cancel(queue_of(node), &node->timer);
+	} else {
+		host_queue_set(queue_of(node), &node->timer,
+			       boot->began + scale(at - boot->clock_start, MILLION,
+						   boot->clock_rate, boot->clock_rate - 1));
+	}
+}
+
+static void timer_due(struct host_timer *timer)
+{
+	struct host_node *node = HOST_CONTAINER(timer, struct host_node, timer);
+
+	node->timer_calls++;
+	app_standalone_timer(&node->boot->app);
+}
+
+static int port_entropy(void *ctx, uint8_t *out, size_t len)
+{
+	struct host_boot *boot = boot_of(ctx);
+
+	if (boot->node->entropy_fails) {
+		return -EIO;
+	}
+	for (size_t i = 0; i < len; i++) {
+		out[i] = (uint8_t)host_mix(boot->entropy_key ^ host_mix(boot->entropy_draws++));
+	}
+	return 0;
+}
+
+static void port_radio_configure(void *ctx, const struct hopseal_addr *addr, uint16_t pan_id,
+				 uint8_t channel)
+{
+	host_radio_configure(&boot_of(ctx)->node->radio, addr, pan_id, channel);
+}
+
+static void port_radio_listen(void *ctx, bool on)
+{
+	struct host_node *node = boot_of(ctx)->node;
+
+	host_radio_listen(&node->radio, on && node->powered);
+}
+
+static void port_radio_send(void *ctx, const uint8_t *data, size_t len, int8_t dbm)
+{
+	struct host_node *node = powered_node(ctx);
+	struct host_frame frame = {.len = len, .dbm = dbm};
+
+	if (node == NULL) {
+		return;
+	}
+	if (len > sizeof(frame.data)) {
+		node->network->fault = "a node sent a frame of more than 127 bytes";
+	} else if (node->radio.busy) {
+		node->network->fault = "a node sent a frame before its last attempt had ended";
+	} else {
+		memcpy(frame.data, data, len);
+		host_radio_send(&node->radio, &frame);
+	}
+}
+
+static void port_radio_ack_power(void *ctx, int8_t dbm)
+{
+	boot_of(ctx)->node->radio.ack_dbm = dbm;
+}
+
+static void port_radio_pending(void *ctx, const struct hopseal_addr *addr, bool pending)
+{
+	host_radio_pending(&boot_of(ctx)->node->radio, addr, pending);
+}
+
+static void port_curve_start(void *ctx, struct hopseal_curve_job *job)
+{
+	struct host_node *node = powered_node(ctx);
+
+	if (node == NULL) {
+		return;
+	}
+	if (node->boot->job != NULL || (unsigned int)job->op >= HOST_CURVE_OPS) {
+		node->network->fault = "a node started a second or an unknown curve job";
+		return;
+	}
+	node->boot->job = job;
+	node->curve_jobs[job->op]++;
+	node->curve_total_us += node->curve_us[job->op];
+	host_queue_set(queue_of(node), &node->curve_timer,
+		       queue_of(node)->now + node->curve_us[job->op]);
+}
+
+static void curve_due(struct host_timer *timer)
+{
+	struct host_boot *boot = HOST_CONTAINER(timer, struct host_node, curve_timer)->boot;
+
+	host_curve_run(boot->job);
+	boot->job = NULL;
+	hopseal_node_curve_done(&boot->app.node);
+}
+
+static int port_load(void *ctx, enum hopseal_record record, uint8_t *out, size_t size)
+{
+	const struct hopseal_flash flash = host_flash_ops(&boot_of(ctx)->node->flash);
+
+	return hopseal_store_load(&flash, host_flash_offset(record), record, out, size);
+}
+
+static int port_save(void *ctx, enum hopseal_record record, const uint8_t *data, size_t len)
+{
+	struct host_node *node = boot_of(ctx)->node;
+	const struct hopseal_flash flash = host_flash_ops(&node->flash);
+	int err = hopseal_store_save(&flash, host_flash_offset(record), record, data, len);
+
+	if (node->flash.dead) {
+		host_node_power_off(node);
+	}
+	return err;
+}
+
+/* A modelled room: each node has its own level, which rises and falls by a degree an hour. */
+static int temperature(void *ctx, int32_t *centi_celsius)
+{
+	const struct host_node *node = boot_of(ctx)->node;
+	int32_t phase = (int32_t)(queue_of(node)->now / (UINT64_C(36) * MILLION) % 200);
+
+	*centi_celsius = 2000 + 25 * (int32_t)(node->index % 16) + abs(phase - 100);
+	return 0;
+}
+
+static void on_line(void *ctx, const char *line, size_t len)
+{
+	struct host_node *node = boot_of(ctx)->node;
+	const struct host_observer *observer = &node->network->observer;
+
+	(void)len;
+	if (node->powered && observer->line != NULL) {
+		observer->line(observer->ctx, node, line);
+	}
+}
+
+static void on_event(void *ctx, const struct hopseal_event *event)
+{
+	struct host_node *node = boot_of(ctx)->node;
+	const struct host_observer *observer = &node->network->observer;
+
+	if (node->powered && observer->event != NULL) {
+		observer->event(observer->ctx, node, event);
+	}
+}
+
+static void on_datagram(void *ctx, const struct hopseal_datagram *datagram)
+{
+	struct host_node *node = boot_of(ctx)->node;
+	const struct host_observer *observer = &node->network->observer;
+
+	if (node->powered && observer->datagram != NULL) {
+		observer->datagram(observer->ctx, node, datagram);
+	}
+}
+
+static const struct hopseal_port port = {
+	.radio = &hopseal_radio_nrf52840,
+	.now = port_now,
+	.timer_set = port_timer_set,
+	.entropy = port_entropy,
+	.radio_configure = port_radio_configure,
+	.radio_listen = port_radio_listen,
+	.radio_send = port_radio_send,
+	.radio_ack_power = port_radio_ack_power,
+	.radio_pending = port_radio_pending,
+	.curve_start = port_curve_start,
+	.load = port_load,
+	.save = port_save,
+};
+
+static const struct app_platform platform = {
+	.port = &port,
+	.firmware = "host",
+	.write = on_line,
+	.temperature = temperature,
+	.observer = {.datagram = on_datagram, .event = on_event},
+};
+
+void host_node_power_on(struct host_node *node)
+{
+	struct host_boot *boot;
+
+	if (node->powered) {
+		return;
+	}
+	free(node->boot);
+	boot = host_alloc(sizeof(*boot));
+	boot->node = node;
+	boot->began = queue_of(node)->now;
+	boot->clock_start = node->uptime_us;
+	boot->clock_rate = (uint64_t)((int64_t)MILLION + node->skew_ppm);
+	boot->entropy_key = host_hash(node->network->medium.air.channel.seed, HOST_DRAW_ENTROPY,
+				      node->index, node->boots++);
+
+	node->boot = boot;
+	node->uptime_us = 0;
+	node->powered = true;
+	node->flash.dead = false;
+	node->timer.fire = timer_due;
+	node->curve_timer.fire = curve_due;
+	host_radio_reset(&node->radio);
+	node->start_result = app_standalone_start(&boot->app, &platform);
+}
+
+void host_node_power_off(struct host_node *node)
+{
+	node->powered = false;
+	host_queue_cancel(queue_of(node), &node->timer);
+	host_queue_cancel(queue_of(node), &node->curve_timer);
+	host_radio_reset(&node->radio);
+}
+
+void host_node_reboot(struct host_node *node)
+{
+	if (node->powered) {
+		host_node_power_off(node);
+		host_node_power_on(node);
+	}
+}
+
+void host_node_type(struct host_node *node, const char *line)
+{
+	if (!node->powered) {
+		return;
+	}
+	for (; *line != '\0'; line++) {
+		app_standalone_input(&node->boot->app, *line);
+	}
+	app_standalone_input(&node->boot->app, '\n');
+}
+
+struct hopseal_node *host_node_core(const struct host_node *node)
+{
+	return node->powered ? &node->boot->app.node : NULL;
+}
+
+int host_node_set(struct host_node *node, enum hopseal_setting setting, int32_t value)
+{
+	int err;
+
+	if (!node->powered) {
+		return -ENETDOWN;
+	}
+	err = hopseal_node_set(&node->boot->app.node, setting, value);
+	app_standalone_timer(&node->boot->app);
+	return err;
+}
