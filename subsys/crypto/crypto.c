@@ -14,6 +14,8 @@
 #define HMAC_INNER_PAD  0x36
 #define HMAC_OUTER_PAD  0x5c
 #define HKDF_MAX_BLOCKS 255
+#define AES_BLOCK_SIZE  16
+#define AES_STATE_SIZE  32
 
 /*
  * mbedTLS's own HMAC and HKDF allocate their contexts, so the two constructions (RFC 2104 and
@@ -175,6 +177,27 @@ bool hopseal_secret_equal(const void *a, const void *b, size_t len)
 {
 	return mbedtls_ct_memcmp(a, b, len) == 0;
 }
+
+#ifdef MBEDTLS_PLATFORM_ZEROIZE_ALT
+/*
+ * mbedTLS wipes a block or a state some 25 times for each frame, and its own function calls
+ * memset() each time. The compiler turns a fixed size of 16 into four stores, and must keep them
+ * because the empty assembly might read them. An application's own version replaces this one.
+ */
+__attribute__((weak)) void mbedtls_platform_zeroize(void *buf, size_t len)
+{
+	if (len == AES_BLOCK_SIZE) {
+		__builtin_memset(buf, 0, AES_BLOCK_SIZE);
+	} else if (len == AES_STATE_SIZE) {
+		__builtin_memset(buf, 0, AES_BLOCK_SIZE);
+		__asm__ volatile("" : : "r"(buf) : "memory");
+		__builtin_memset((uint8_t *)buf + AES_BLOCK_SIZE, 0, AES_BLOCK_SIZE);
+	} else if (len > 0) {
+		memset(buf, 0, len);
+	}
+	__asm__ volatile("" : : "r"(buf) : "memory");
+}
+#endif
 
 void hopseal_wipe(void *secret, size_t len)
 {

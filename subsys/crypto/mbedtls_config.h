@@ -13,8 +13,12 @@
 #define MBEDTLS_CCM_C
 #define MBEDTLS_SHA256_C
 
-/* Zephyr's default on 32-bit Arm is no assembly either. */
-#ifndef __arm__
+#ifdef __arm__
+/* Arm rotates an operand for free, so one table is as fast as four. */
+#define MBEDTLS_AES_FEWER_TABLES
+#define MBEDTLS_PLATFORM_ZEROIZE_ALT
+#else
+/* Zephyr leaves this off on Arm, and so does the baseline. */
 #define MBEDTLS_HAVE_ASM
 #endif
 
