@@ -7,11 +7,10 @@ set(p256_dir "${HOPSEAL_DEPS}/p256-cortex-m4")
 
 # The configuration header empties whichever of these a build does not need.
 set(mbedtls_sources
-  aes asn1parse asn1write bignum bignum_core block_cipher ccm cipher cipher_wrap constant_time
-  ctr_drbg ecdh ecdsa ecp ecp_curves entropy entropy_poll hkdf hmac_drbg md memory_buffer_alloc
-  platform platform_util psa_crypto psa_crypto_aead psa_crypto_cipher psa_crypto_client
-  psa_crypto_driver_wrappers_no_static psa_crypto_ecp psa_crypto_hash psa_crypto_mac
-  psa_crypto_slot_management psa_util sha256
+  aes aesni asn1parse asn1write bignum bignum_core block_cipher ccm constant_time ecdh ecdsa ecp
+  ecp_curves hmac_drbg md memory_buffer_alloc platform platform_util psa_crypto psa_crypto_aead
+  psa_crypto_cipher psa_crypto_client psa_crypto_driver_wrappers_no_static psa_crypto_ecp
+  psa_crypto_hash psa_crypto_mac psa_crypto_rsa psa_crypto_slot_management psa_util sha256
 )
 list(TRANSFORM mbedtls_sources REPLACE "(.+)" "${mbedtls_dir}/library/\\1.c")
 
@@ -32,6 +31,11 @@ target_compile_definitions(hopseal_third_party PUBLIC
 target_compile_options(hopseal_third_party PUBLIC
   "SHELL:-include \"${hopseal_generated}/autoconf.h\""
 )
+
+# On Cortex-M, GCC's first scheduling pass makes AES spill registers.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "cortex-m4")
+  target_compile_options(hopseal_third_party PRIVATE -fno-schedule-insns)
+endif()
 
 if(CONFIG_HOPSEAL_CURVE_CORTEX_M4)
   enable_language(ASM)
