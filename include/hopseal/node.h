@@ -105,8 +105,8 @@ int hopseal_node_start(struct hopseal_node *node, const struct hopseal_port *por
  * @retval -EHOSTUNREACH This is the sink and it knows no way there.
  * @retval -ENOBUFS The queue has no room.
  */
-int hopseal_node_send(struct hopseal_node *node, const struct hopseal_addr *to,
-		      const uint8_t *data, size_t len);
+int hopseal_node_send(struct hopseal_node *node, const struct hopseal_addr *to, const uint8_t *data,
+		      size_t len);
 
 /** @brief Like hopseal_node_send() for link-local UDP, on a platform with no IP stack. */
 int hopseal_node_send_udp(struct hopseal_node *node, const struct hopseal_addr *to,

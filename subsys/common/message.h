@@ -37,7 +37,7 @@ enum hopseal_control {
 };
 
 /* What a unicast frame holds after its addresses, if it is not secured. */
-#define HOPSEAL_PAYLOAD_MAX 104
+#define HOPSEAL_PAYLOAD_MAX  104
 /* The compressed IPv6 and UDP headers of a message to a neighbour. */
 #define HOPSEAL_UDP_OVERHEAD 6
 
@@ -45,6 +45,8 @@ struct hopseal_message {
 	enum hopseal_traffic traffic;
 	struct hopseal_addr peer;
 	int link;
+	/* A beacon states its power, so its writer chooses it. */
+	int8_t beacon_dbm;
 	struct hopseal_writer body;
 	uint8_t buffer[HOPSEAL_PAYLOAD_MAX];
 };

@@ -30,7 +30,8 @@ static int checksum(const uint8_t *bytes, size_t len, uint8_t out[HOPSEAL_HASH_S
 static int read_page(const struct hopseal_flash *flash, uint32_t offset, enum hopseal_record record,
 		     struct page *page)
 {
-	struct hopseal_reader r = hopseal_reader_of(hopseal_span_of(page->bytes, sizeof(page->bytes)));
+	struct hopseal_reader r =
+		hopseal_reader_of(hopseal_span_of(page->bytes, sizeof(page->bytes)));
 	uint8_t expected[HOPSEAL_HASH_SIZE];
 	struct hopseal_span check;
 	int err = flash->read(flash->ctx, offset, page->bytes, sizeof(page->bytes));

@@ -7,13 +7,13 @@
 
 #include <stdint.h>
 
-#define HOPSEAL_COUNT(array)             (sizeof(array) / sizeof((array)[0]))
-#define HOPSEAL_MIN(a, b)                ((a) < (b) ? (a) : (b))
-#define HOPSEAL_MAX(a, b)                ((a) > (b) ? (a) : (b))
-#define HOPSEAL_CLAMP(value, low, high)  HOPSEAL_MIN(HOPSEAL_MAX(value, low), high)
+#define HOPSEAL_COUNT(array)            (sizeof(array) / sizeof((array)[0]))
+#define HOPSEAL_MIN(a, b)               ((a) < (b) ? (a) : (b))
+#define HOPSEAL_MAX(a, b)               ((a) > (b) ? (a) : (b))
+#define HOPSEAL_CLAMP(value, low, high) HOPSEAL_MIN(HOPSEAL_MAX(value, low), high)
 
 /* Times are in microseconds. */
-#define HOPSEAL_MS(n)      ((uint64_t)(n) * 1000U)
-#define HOPSEAL_SECONDS(n) ((uint64_t)(n) * 1000000U)
+#define HOPSEAL_MS(n)      ((uint64_t)(n)*1000U)
+#define HOPSEAL_SECONDS(n) ((uint64_t)(n)*1000000U)
 
 #endif /* HOPSEAL_COMMON_UTIL_H_ */

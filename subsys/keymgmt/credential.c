@@ -17,14 +17,14 @@
 #define CONFIRMATION_KEY   1
 
 /* RFC 9053, section 7.1.1. */
-#define KEY_TYPE    1
-#define KEY_CURVE   (-1)
-#define KEY_X       (-2)
-#define KEY_Y       (-3)
-#define TYPE_EC2    2
-#define CURVE_P256  1
-#define POINT_EVEN  0x02
-#define POINT_ODD   0x03
+#define KEY_TYPE   1
+#define KEY_CURVE  (-1)
+#define KEY_X      (-2)
+#define KEY_Y      (-3)
+#define TYPE_EC2   2
+#define CURVE_P256 1
+#define POINT_EVEN 0x02
+#define POINT_ODD  0x03
 
 static const char digits[] = "0123456789ABCDEF";
 

@@ -125,8 +125,9 @@ static int write_sealed(const struct hopseal_edhoc *e, struct hopseal_writer *w,
 	}
 	err = aead_prepare(e, &aead);
 	if (err == 0) {
-		err = hopseal_ccm_seal(aead.key, aead.iv, hopseal_span_of(aead.aad, sizeof(aead.aad)),
-				       text, plaintext.len, TAG_SIZE);
+		err = hopseal_ccm_seal(aead.key, aead.iv,
+				       hopseal_span_of(aead.aad, sizeof(aead.aad)), text,
+				       plaintext.len, TAG_SIZE);
 	}
 	hopseal_wipe(&aead, sizeof(aead));
 	return err;
@@ -142,13 +143,15 @@ static int read_sealed(const struct hopseal_edhoc *e, struct hopseal_span messag
 	struct aead aead;
 	int err;
 
-	if (!hopseal_reader_done(&r) || sealed.len < TAG_SIZE || len > HOPSEAL_EDHOC_PLAINTEXT_MAX) {
+	if (!hopseal_reader_done(&r) || sealed.len < TAG_SIZE ||
+	    len > HOPSEAL_EDHOC_PLAINTEXT_MAX) {
 		return -EBADMSG;
 	}
 	err = aead_prepare(e, &aead);
 	if (err == 0) {
-		err = hopseal_ccm_open(aead.key, aead.iv, hopseal_span_of(aead.aad, sizeof(aead.aad)),
-				       sealed.data, len, TAG_SIZE, plaintext);
+		err = hopseal_ccm_open(aead.key, aead.iv,
+				       hopseal_span_of(aead.aad, sizeof(aead.aad)), sealed.data,
+				       len, TAG_SIZE, plaintext);
 	}
 	hopseal_wipe(&aead, sizeof(aead));
 	if (err != 0) {

@@ -14,9 +14,9 @@
 
 #include "common/cursor.h"
 
-#define HOPSEAL_EDHOC_SUITE 2
+#define HOPSEAL_EDHOC_SUITE         2
 /* The x coordinate of a point, and a shared secret. */
-#define HOPSEAL_EDHOC_X_SIZE 32
+#define HOPSEAL_EDHOC_X_SIZE        32
 /* The longest PLAINTEXT_2 or PLAINTEXT_3. */
 #define HOPSEAL_EDHOC_PLAINTEXT_MAX 240
 

@@ -55,8 +55,8 @@ bool hopseal_edhoc_get_suites(struct hopseal_reader *r)
 
 		hopseal_require(r, count >= 2);
 		for (size_t i = 1; i < count; i++) {
-			passed_over |=
-				hopseal_cbor_get_int(r, INT32_MIN, INT32_MAX) == HOPSEAL_EDHOC_SUITE;
+			passed_over |= hopseal_cbor_get_int(r, INT32_MIN, INT32_MAX) ==
+				       HOPSEAL_EDHOC_SUITE;
 		}
 	}
 	return hopseal_cbor_get_int(r, INT32_MIN, INT32_MAX) == HOPSEAL_EDHOC_SUITE && !passed_over;

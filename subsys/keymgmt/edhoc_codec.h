@@ -7,7 +7,7 @@
 
 #include "keymgmt/edhoc.h"
 
-#define HOPSEAL_EDHOC_MAC_SIZE 8
+#define HOPSEAL_EDHOC_MAC_SIZE    8
 /* Enough for what ID_CRED_x holds before its kid or its credential. */
 #define HOPSEAL_EDHOC_ID_HEAD_MAX 5
 

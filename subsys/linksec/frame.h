@@ -12,8 +12,8 @@
 
 #include "common/cursor.h"
 
-#define HOPSEAL_LEVEL_ENCRYPTED 0x4
-#define HOPSEAL_LEVEL_MIC_MASK  0x3
+#define HOPSEAL_LEVEL_ENCRYPTED      0x4
+#define HOPSEAL_LEVEL_MIC_MASK       0x3
 /* The auxiliary security header. */
 #define HOPSEAL_SECURITY_HEADER_SIZE 6
 

@@ -72,8 +72,9 @@ void hopseal_linksec_set_peer_broadcast(struct hopseal_linksec *ls, int link,
 					const struct hopseal_key *key)
 {
 	struct hopseal_key *held = &ls->links[link].keys[HOPSEAL_KEY_BROADCAST];
-	uint32_t floor =
-		hopseal_secret_equal(held->bytes, key->bytes, sizeof(key->bytes)) ? held->counter : 0;
+	uint32_t floor = hopseal_secret_equal(held->bytes, key->bytes, sizeof(key->bytes))
+				 ? held->counter
+				 : 0;
 
 	*held = *key;
 	held->counter = HOPSEAL_MAX(key->counter, floor);
@@ -175,7 +176,8 @@ enum hopseal_reason hopseal_linksec_seal(struct hopseal_linksec *ls, struct hops
 
 /* Indexes are derived, so two keys of a link may share one: each match is tried. */
 static enum hopseal_reason authenticate(const struct hopseal_linksec_link *link,
-					struct hopseal_span bytes, size_t len, struct hopseal_rx *rx)
+					struct hopseal_span bytes, size_t len,
+					struct hopseal_rx *rx)
 {
 	bool broadcast = hopseal_frame_is_broadcast(&rx->frame);
 	enum hopseal_reason reason = HOPSEAL_REASON_UNKNOWN_KEY;
@@ -240,7 +242,8 @@ enum hopseal_reason hopseal_linksec_open(struct hopseal_linksec *ls, struct hops
 	rx->link = HOPSEAL_NO_LINK;
 	rx->payload = hopseal_span_of(NULL, 0);
 	hopseal_frame_get_header(&r, frame);
-	hopseal_require(&r, bytes.len <= HOPSEAL_FRAME_MAX && r.left >= hopseal_mic_size(frame->level));
+	hopseal_require(&r,
+			bytes.len <= HOPSEAL_FRAME_MAX && r.left >= hopseal_mic_size(frame->level));
 	payload = hopseal_take(&r, r.left - hopseal_mic_size(frame->level));
 	if (r.failed || (frame->poll && payload.len > 0)) {
 		return HOPSEAL_REASON_FRAME_MALFORMED;

@@ -4,7 +4,8 @@
 
 #define BACKOFF_PERIOD_US 320
 #define EXPONENT_MIN      3
-/* Above the standard's 5: senders hidden from each other part only if the window outgrows a frame. */
+/* Above the standard's 5: senders hidden from each other part only if the window outgrows a frame.
+ */
 #define EXPONENT_MAX      6
 #define BUSY_MAX          10
 
@@ -15,7 +16,8 @@ void hopseal_mac_init(struct hopseal_mac *mac, struct hopseal_env *env)
 
 static void back_off(struct hopseal_mac *mac)
 {
-	unsigned int exponent = HOPSEAL_MIN(EXPONENT_MIN + 2 * mac->misses + mac->busy, EXPONENT_MAX);
+	unsigned int exponent =
+		HOPSEAL_MIN(EXPONENT_MIN + 2 * mac->misses + mac->busy, EXPONENT_MAX);
 	uint32_t periods = hopseal_random(mac->env, 1U << exponent);
 
 	mac->state = HOPSEAL_MAC_BACKING_OFF;

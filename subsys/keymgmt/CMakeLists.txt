@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: Apache-2.0
+
+hopseal_sources(
+  cose.c credential.c dispatch.c edhoc.c edhoc_codec.c flight.c guard.c handshake.c hello.c
+  jobs.c keymgmt.c links.c revocation.c rotation.c sessions.c
+)

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/*
+ * Limits on what a stranger can make a node do: a cookie when busy, a budget of curve time, and a
+ * rate for answers.
+ *
+ * Every handshake outside a link is charged the time that its curve operations took, and gets it
+ * back if the peer proves to be a member. So the limit holds on any back end and CPU, and members
+ * are not slowed. Each role has its own budget: a flood of message_1 cannot stop us from joining.
+ */
+
+#include "keymgmt/internal.h"
+
+/* Each budget refills at 1/64 of real time. */
+#define CURVE_SHARE 64U
+#define CURVE_BURST (HOPSEAL_MS(256) * CURVE_SHARE)
+
+#define NOTICE_SPACING HOPSEAL_MS(40)
+#define NOTICE_BURST   (8 * NOTICE_SPACING)
+
+/* A cookie is good for one or two periods of 34 s. */
+#define COOKIE_PERIOD_SHIFT 25
+
+static uint64_t debt(const struct hopseal_keymgmt *km, uint64_t full_at)
+{
+	return full_at - HOPSEAL_MIN(full_at, km->env->now);
+}
+
+bool hopseal_guard_has_credit(const struct hopseal_keymgmt *km, bool initiator)
+{
+	return debt(km, km->guard.curve_full_at[initiator]) < CURVE_BURST;
+}
+
+void hopseal_guard_charge(struct hopseal_keymgmt *km, struct hopseal_session *s, uint32_t cost_us)
+{
+	uint64_t *full_at = &km->guard.curve_full_at[s->initiator];
+
+	if (!s->exchange.secured) {
+		*full_at = HOPSEAL_MAX(*full_at, km->env->now) + (uint64_t)cost_us * CURVE_SHARE;
+		s->cost_us += cost_us;
+	}
+}
+
+void hopseal_guard_refund(struct hopseal_keymgmt *km, struct hopseal_session *s)
+{
+	uint64_t *full_at = &km->guard.curve_full_at[s->initiator];
+
+	*full_at -= HOPSEAL_MIN(*full_at, (uint64_t)s->cost_us * CURVE_SHARE);
+	s->cost_us = 0;
+}
+
+/* The CCM tag of nothing, under a nonce that names the exchange: two AES blocks. */
+static bool make_cookie(const struct hopseal_keymgmt *km, const struct hopseal_exchange *exchange,
+			uint32_t period, uint8_t cookie[HOPSEAL_COOKIE_SIZE])
+{
+	uint8_t nonce[HOPSEAL_NONCE_SIZE];
+	struct hopseal_writer w = hopseal_writer_of(nonce, sizeof(nonce));
+
+	hopseal_put(&w, exchange->peer.bytes, sizeof(exchange->peer.bytes));
+	hopseal_put_u8(&w, exchange->id);
+	hopseal_put_be(&w, period, 4);
+	return hopseal_ccm_seal(km->guard.cookie_key, nonce, hopseal_span_of(NULL, 0), cookie, 0,
+				HOPSEAL_COOKIE_SIZE) == 0;
+}
+
+enum hopseal_reason hopseal_guard_screen(struct hopseal_keymgmt *km,
+					 const struct hopseal_exchange *exchange,
+					 const uint8_t cookie[HOPSEAL_COOKIE_SIZE])
+{
+	uint32_t period = (uint32_t)(km->env->now >> COOKIE_PERIOD_SHIFT);
+	uint8_t expected[HOPSEAL_COOKIE_SIZE];
+
+	if (!hopseal_guard_has_credit(km, false)) {
+		hopseal_guard_refuse(km, exchange, HOPSEAL_REFUSAL_BUSY);
+		return HOPSEAL_REASON_RATE_LIMITED;
+	}
+	if (!hopseal_session_has_strangers(km) &&
+	    debt(km, km->guard.curve_full_at[false]) < CURVE_BURST / 2) {
+		return HOPSEAL_REASON_NONE;
+	}
+	for (uint32_t age = 2; age > 0; age--) {
+		if (!make_cookie(km, exchange, period + 1 - age, expected)) {
+			return HOPSEAL_REASON_CRYPTO_FAILED;
+		}
+		if (hopseal_secret_equal(expected, cookie, sizeof(expected))) {
+			return HOPSEAL_REASON_NONE;
+		}
+	}
+	hopseal_guard_notify(km, exchange, HOPSEAL_NOTICE_COOKIE,
+			     hopseal_span_of(expected, sizeof(expected)));
+	return HOPSEAL_REASON_COOKIE_NEEDED;
+}
+
+/* What drew a notice is already counted, so one that does not fit is simply not sent. */
+void hopseal_guard_notify(struct hopseal_keymgmt *km, const struct hopseal_exchange *exchange,
+			  enum hopseal_handshake_type type, struct hopseal_span body)
+{
+	struct hopseal_guard *guard = &km->guard;
+	struct hopseal_reader r = hopseal_reader_of(body);
+	struct hopseal_notice *notice;
+
+	if (guard->notice_count == HOPSEAL_NOTICES ||
+	    (!exchange->secured && debt(km, guard->notices_full_at) >= NOTICE_BURST)) {
+		return;
+	}
+	if (!exchange->secured) {
+		guard->notices_full_at =
+			HOPSEAL_MAX(guard->notices_full_at, km->env->now) + NOTICE_SPACING;
+	}
+	notice = &guard->notices[guard->notice_count++];
+	notice->exchange = *exchange;
+	notice->type = (uint8_t)type;
+	notice->len = (uint8_t)HOPSEAL_MIN(body.len, sizeof(notice->body));
+	hopseal_get(&r, notice->body, notice->len);
+}
+
+void hopseal_guard_refuse(struct hopseal_keymgmt *km, const struct hopseal_exchange *exchange,
+			  enum hopseal_refusal why)
+{
+	uint8_t code = (uint8_t)why;
+
+	hopseal_guard_notify(km, exchange, HOPSEAL_NOTICE_REFUSAL, hopseal_span_of(&code, 1));
+}
+
+void hopseal_keymgmt_unknown_key(struct hopseal_keymgmt *km, const struct hopseal_addr *peer)
+{
+	const struct hopseal_exchange exchange = {.peer = *peer};
+
+	hopseal_guard_notify(km, &exchange, HOPSEAL_NOTICE_HINT, hopseal_span_of(NULL, 0));
+}
+
+bool hopseal_keymgmt_next_notice(struct hopseal_keymgmt *km, struct hopseal_message *message)
+{
+	struct hopseal_guard *guard = &km->guard;
+
+	while (guard->notice_count > 0) {
+		struct hopseal_notice notice = guard->notices[0];
+		const struct hopseal_fragment fragment = {
+			.exchange = notice.exchange,
+			.type = notice.type,
+			.body = hopseal_span_of(notice.body, notice.len)};
+		struct hopseal_writer *w = hopseal_fragment_begin(km, message, &notice.exchange,
+								  HOPSEAL_TRAFFIC_OPEN_ONCE);
+
+		guard->notice_count--;
+		memmove(guard->notices, &guard->notices[1], guard->notice_count * sizeof(notice));
+		if (w != NULL) {
+			hopseal_fragment_put(w, &fragment);
+			return true;
+		}
+	}
+	return false;
+}

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/*
+ * HELLO confirms a new key, shows that a link is alive, and carries the sender's broadcast key and
+ * the version of its revocation list. It is repeated until an answer shows that it arrived.
+ */
+
+#include "keymgmt/internal.h"
+
+#include "common/cbor.h"
+
+#define RESEND_FIRST     HOPSEAL_MS(250)
+#define RESEND_DOUBLINGS 7
+#define ENTROPY_RETRY    HOPSEAL_SECONDS(5)
+
+void hopseal_hello_ask(struct hopseal_keymgmt *km, int link)
+{
+	km->links[link].hello_wanted = true;
+	km->links[link].hello_tries = 0;
+	km->links[link].hello_at = km->env->now;
+}
+
+bool hopseal_hello_next(struct hopseal_keymgmt *km, int link, struct hopseal_message *message)
+{
+	const struct hopseal_key *broadcast = hopseal_linksec_broadcast(km->linksec);
+	struct hopseal_keymgmt_link *l = &km->links[link];
+	struct hopseal_writer *w;
+	uint64_t uptime_ms;
+
+	if (!l->hello_owed && !(l->hello_wanted && hopseal_due(km->env, l->hello_at))) {
+		return false;
+	}
+	uptime_ms = (km->env->now - km->env->started_at) / HOPSEAL_MS(1);
+	w = hopseal_linksec_begin(km->linksec, message, HOPSEAL_TRAFFIC_CONTROL, link, NULL);
+	hopseal_cbor_put_int(w, HOPSEAL_CONTROL_HELLO);
+	hopseal_cbor_put_bool(w, l->hello_wanted);
+	hopseal_cbor_put_int(w,
+			     hopseal_linksec_key_index(km->linksec, link, HOPSEAL_KEY_BROADCAST));
+	hopseal_cbor_put_int(w, broadcast->index);
+	hopseal_cbor_put_bytes(w, broadcast->bytes, sizeof(broadcast->bytes));
+	hopseal_cbor_put_int(w, broadcast->counter);
+	hopseal_cbor_put_int(w, hopseal_keymgmt_list_version(km));
+	hopseal_cbor_put_int(w, (int64_t)HOPSEAL_MIN(uptime_ms, UINT32_MAX));
+
+	l->hello_owed = false;
+	if (l->hello_wanted) {
+		l->hello_at = hopseal_after_about(km->env, RESEND_FIRST << l->hello_tries);
+		l->hello_tries = HOPSEAL_MIN(l->hello_tries + 1, RESEND_DOUBLINGS);
+	}
+	return true;
+}
+
+enum hopseal_reason hopseal_hello_receive(struct hopseal_keymgmt *km, int link,
+					  enum hopseal_key_slot key, struct hopseal_reader *r,
+					  struct hopseal_greeting *greeting)
+{
+	struct hopseal_keymgmt_link *l = &km->links[link];
+	bool wants_answer = hopseal_cbor_get_bool(r);
+	uint32_t holds = hopseal_cbor_get_uint(r, UINT8_MAX);
+	struct hopseal_key theirs;
+	uint32_t list_version;
+	uint64_t uptime;
+
+	theirs.index = (uint8_t)hopseal_cbor_get_uint(r, UINT8_MAX);
+	hopseal_cbor_get_fixed(r, theirs.bytes, sizeof(theirs.bytes));
+	theirs.counter = hopseal_cbor_get_uint(r, UINT32_MAX);
+	list_version = hopseal_cbor_get_uint(r, UINT32_MAX);
+	uptime = HOPSEAL_MS(hopseal_cbor_get_uint(r, UINT32_MAX));
+
+	/* One under the previous key was sent before the peer switched, and another will follow. */
+	if (!r->failed && key != HOPSEAL_KEY_PREVIOUS) {
+		hopseal_linksec_set_peer_broadcast(km->linksec, link, &theirs);
+		l->list_version = list_version;
+		l->hello_owed |= wants_answer;
+		l->hello_wanted = holds != hopseal_linksec_broadcast(km->linksec)->index;
+		greeting->first = !l->greeted;
+		greeting->booted_at = km->env->now - HOPSEAL_MIN(uptime, km->env->now);
+		l->greeted = true;
+	}
+	hopseal_wipe(&theirs, sizeof(theirs));
+	return r->failed ? HOPSEAL_REASON_MESSAGE_MALFORMED : HOPSEAL_REASON_NONE;
+}
+
+void hopseal_hello_new_broadcast_key(struct hopseal_keymgmt *km)
+{
+	uint64_t interval = hopseal_interval(km->env, HOPSEAL_SETTING_HANDSHAKE_INTERVAL);
+	bool had_key = hopseal_linksec_broadcast(km->linksec)->index != 0;
+	struct hopseal_key key = {0};
+	bool made = hopseal_entropy(km->env, key.bytes, sizeof(key.bytes));
+
+	/* With no entropy the old key still goes: a revoked node may hold it. */
+	if (made) {
+		km->broadcast_index = 1 + km->broadcast_index % UINT8_MAX;
+		key.index = km->broadcast_index;
+	}
+	km->broadcast_at = made ? hopseal_after_about(km->env, interval / 8) + interval / 4 * 3
+				: hopseal_after(km->env, ENTROPY_RETRY);
+	hopseal_linksec_set_broadcast(km->linksec, &key);
+	hopseal_wipe(&key, sizeof(key));
+	for (int link = 0; (made || had_key) && link < km->env->link_end; link++) {
+		if (hopseal_linksec_is_up(km->linksec, link)) {
+			hopseal_hello_ask(km, link);
+		}
+	}
+}

@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* What the files of subsys/keymgmt call in one another. */
+
+#ifndef HOPSEAL_KEYMGMT_INTERNAL_H_
+#define HOPSEAL_KEYMGMT_INTERNAL_H_
+
+#include "keymgmt/keymgmt.h"
+
+#define HOPSEAL_EACH_SESSION(km, s)                                                                \
+	for (struct hopseal_session *s = (km)->sessions; s < &(km)->sessions[HOPSEAL_SESSIONS]; s++)
+
+/* The body of a refusal. */
+enum hopseal_refusal {
+	HOPSEAL_REFUSAL_BUSY = 1,
+	HOPSEAL_REFUSAL_FULL = 2,
+	HOPSEAL_REFUSAL_NO_SESSION = 3,
+	HOPSEAL_REFUSAL_REJECTED = 4,
+};
+
+/* links.c: the table of links and the keys in it. */
+
+/* Whether a handshake with peer could end in a link. */
+bool hopseal_links_admits(const struct hopseal_keymgmt *km, const struct hopseal_addr *peer,
+			  bool initiator, bool urgent);
+/* Takes the key of a handshake that has verified. Only the initiator starts to send under it. */
+enum hopseal_reason hopseal_links_install(struct hopseal_keymgmt *km,
+					  const struct hopseal_session *s);
+/* Makes the link's next key from next_prk_out. */
+bool hopseal_links_derive(struct hopseal_keymgmt *km, int link, enum hopseal_key_source source);
+/* Starts to send under the next key, which the peer is known to have. */
+void hopseal_links_switch(struct hopseal_keymgmt *km, int link);
+void hopseal_links_close(struct hopseal_keymgmt *km, int link, enum hopseal_reason reason);
+void hopseal_links_service(struct hopseal_keymgmt *km, int link);
+
+/* hello.c: key confirmation, liveness and broadcast keys. */
+
+/* Sends HELLO now, and again until the peer answers under the current key. */
+void hopseal_hello_ask(struct hopseal_keymgmt *km, int link);
+bool hopseal_hello_next(struct hopseal_keymgmt *km, int link, struct hopseal_message *message);
+enum hopseal_reason hopseal_hello_receive(struct hopseal_keymgmt *km, int link,
+					  enum hopseal_key_slot key, struct hopseal_reader *r,
+					  struct hopseal_greeting *greeting);
+void hopseal_hello_new_broadcast_key(struct hopseal_keymgmt *km);
+
+/* rotation.c: both schedules. */
+
+void hopseal_rotation_service(struct hopseal_keymgmt *km, int link);
+bool hopseal_rotation_next(struct hopseal_keymgmt *km, int link, struct hopseal_message *message);
+enum hopseal_reason hopseal_rotation_receive(struct hopseal_keymgmt *km, int link,
+					     enum hopseal_key_slot key);
+
+/* sessions.c: the table of handshakes, and their timers. */
+
+struct hopseal_session *hopseal_session_find(struct hopseal_keymgmt *km,
+					     const struct hopseal_exchange *exchange,
+					     bool initiator);
+/* A handshake that we started with peer, or NULL. */
+struct hopseal_session *hopseal_session_ours(struct hopseal_keymgmt *km,
+					     const struct hopseal_addr *peer);
+/* NULL if there is no room. */
+struct hopseal_session *hopseal_session_new(struct hopseal_keymgmt *km,
+					    const struct hopseal_exchange *exchange,
+					    bool initiator);
+/* Returns 0 or -EBUSY. */
+int hopseal_session_start(struct hopseal_keymgmt *km, const struct hopseal_addr *peer, bool secured,
+			  bool urgent);
+/* Whether a stranger's handshake is taking up a session. */
+bool hopseal_session_has_strangers(const struct hopseal_keymgmt *km);
+void hopseal_session_end(struct hopseal_keymgmt *km, struct hopseal_session *s);
+/* Ends the handshakes with peer but keep; with secured_only, just those inside its link. */
+void hopseal_session_end_all(struct hopseal_keymgmt *km, const struct hopseal_addr *peer,
+			     const struct hopseal_session *keep, bool secured_only);
+void hopseal_session_fail(struct hopseal_keymgmt *km, struct hopseal_session *s,
+			  enum hopseal_reason reason);
+/* Sends the stored message again, and restarts the initiator's timer. */
+void hopseal_session_send(struct hopseal_keymgmt *km, struct hopseal_session *s);
+void hopseal_session_service(struct hopseal_keymgmt *km, struct hopseal_session *s);
+bool hopseal_session_next(struct hopseal_keymgmt *km, struct hopseal_session *s,
+			  struct hopseal_message *message);
+
+/* flight.c: handshake datagrams and their fragments. */
+
+struct hopseal_fragment {
+	struct hopseal_exchange exchange;
+	uint8_t type;
+	uint8_t index;
+	bool more;
+	struct hopseal_span body;
+};
+
+bool hopseal_fragment_parse(struct hopseal_span datagram, struct hopseal_fragment *fragment);
+/* Starts a datagram of an exchange, or returns NULL if its link is gone. */
+struct hopseal_writer *hopseal_fragment_begin(struct hopseal_keymgmt *km,
+					      struct hopseal_message *message,
+					      const struct hopseal_exchange *exchange,
+					      enum hopseal_traffic unsecured);
+void hopseal_fragment_put(struct hopseal_writer *w, const struct hopseal_fragment *fragment);
+/* Writes the next fragment of a flight that has one left. */
+void hopseal_flight_put_next(struct hopseal_writer *w, struct hopseal_flight *flight,
+			     const struct hopseal_exchange *exchange);
+/* Returns 1 if the fragment completes the flight, 0 if not, or -EMSGSIZE. */
+int hopseal_flight_add(struct hopseal_flight *flight, const struct hopseal_fragment *fragment);
+
+/* handshake.c: the steps of a handshake. */
+
+void hopseal_handshake_take_ephemeral(struct hopseal_keymgmt *km, struct hopseal_session *s,
+				      const struct hopseal_ephemeral *ephemeral);
+/* Acts on the complete message in s->in. */
+void hopseal_handshake_take_message(struct hopseal_keymgmt *km, struct hopseal_session *s);
+bool hopseal_handshake_needs_job(const struct hopseal_session *s);
+enum hopseal_reason hopseal_handshake_make_job(struct hopseal_keymgmt *km,
+					       const struct hopseal_session *s,
+					       struct hopseal_curve_job *job);
+void hopseal_handshake_take_result(struct hopseal_keymgmt *km, struct hopseal_session *s,
+				   const struct hopseal_curve_job *job);
+
+/* guard.c: what limits strangers. */
+
+bool hopseal_guard_has_credit(const struct hopseal_keymgmt *km, bool initiator);
+void hopseal_guard_charge(struct hopseal_keymgmt *km, struct hopseal_session *s, uint32_t cost_us);
+void hopseal_guard_refund(struct hopseal_keymgmt *km, struct hopseal_session *s);
+/* Decides whether a message_1 from outside any link may have a session, and answers it if not. */
+enum hopseal_reason hopseal_guard_screen(struct hopseal_keymgmt *km,
+					 const struct hopseal_exchange *exchange,
+					 const uint8_t cookie[HOPSEAL_COOKIE_SIZE]);
+void hopseal_guard_notify(struct hopseal_keymgmt *km, const struct hopseal_exchange *exchange,
+			  enum hopseal_handshake_type type, struct hopseal_span body);
+void hopseal_guard_refuse(struct hopseal_keymgmt *km, const struct hopseal_exchange *exchange,
+			  enum hopseal_refusal why);
+
+/* jobs.c: the order of curve operations. */
+
+void hopseal_jobs_service(struct hopseal_keymgmt *km);
+
+/* revocation.c: the list, and how it spreads. */
+
+int hopseal_revocation_load(struct hopseal_keymgmt *km);
+bool hopseal_revocation_lists(const struct hopseal_keymgmt *km, uint32_t serial);
+void hopseal_revocation_make_job(struct hopseal_keymgmt *km, struct hopseal_curve_job *job);
+void hopseal_revocation_take_result(struct hopseal_keymgmt *km, int result);
+void hopseal_revocation_link_closed(struct hopseal_keymgmt *km, int link);
+bool hopseal_revocation_next(struct hopseal_keymgmt *km, int link, struct hopseal_message *message);
+enum hopseal_reason hopseal_revocation_receive(struct hopseal_keymgmt *km, int link,
+					       enum hopseal_control type, struct hopseal_reader *r);
+
+#endif /* HOPSEAL_KEYMGMT_INTERNAL_H_ */

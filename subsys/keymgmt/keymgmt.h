@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* Key management: who may have a link, and how its keys are made, replaced and withdrawn. */
+
+#ifndef HOPSEAL_KEYMGMT_KEYMGMT_H_
+#define HOPSEAL_KEYMGMT_KEYMGMT_H_
+
+#include "keymgmt/state.h"
+
+/* What the first HELLO after a handshake outside the link says of the peer. */
+struct hopseal_greeting {
+	bool first;
+	/* When it booted, on our clock. */
+	uint64_t booted_at;
+};
+
+/* Returns 0, or what hopseal_node_start() gives for entropy or a stored list. */
+int hopseal_keymgmt_init(struct hopseal_keymgmt *km, struct hopseal_env *env,
+			 struct hopseal_linksec *linksec, const struct hopseal_identity *identity);
+
+/* Does whatever has come due. */
+void hopseal_keymgmt_service(struct hopseal_keymgmt *km);
+
+/* Writes the most pressing message that is owed, if any. */
+bool hopseal_keymgmt_next_message(struct hopseal_keymgmt *km, struct hopseal_message *message);
+
+/* Likewise for answers to strangers, which come after all other traffic. */
+bool hopseal_keymgmt_next_notice(struct hopseal_keymgmt *km, struct hopseal_message *message);
+
+void hopseal_keymgmt_curve_done(struct hopseal_keymgmt *km);
+
+/* A unicast frame was accepted under this key of a link. */
+void hopseal_keymgmt_heard(struct hopseal_keymgmt *km, int link, enum hopseal_key_slot key);
+
+/* A unicast frame came under a key that we do not have: tell its sender. */
+void hopseal_keymgmt_unknown_key(struct hopseal_keymgmt *km, const struct hopseal_addr *peer);
+
+/* Something unauthenticated suggests that the peer has lost the link. This removes no key. */
+void hopseal_keymgmt_doubt(struct hopseal_keymgmt *km, int link);
+
+/* Takes a datagram from HOPSEAL_UDP_HANDSHAKE; secured says that it came inside peer's link. */
+enum hopseal_reason hopseal_keymgmt_handshake(struct hopseal_keymgmt *km,
+					      const struct hopseal_addr *peer, bool secured,
+					      struct hopseal_span datagram);
+
+/* Takes the rest of a HELLO, UPDATE, LIST_GET or LIST_PART. */
+enum hopseal_reason hopseal_keymgmt_control(struct hopseal_keymgmt *km, int link,
+					    enum hopseal_key_slot key, enum hopseal_control type,
+					    struct hopseal_reader *r,
+					    struct hopseal_greeting *greeting);
+
+/* As hopseal_node_connect(). An urgent handshake may evict a child. */
+int hopseal_keymgmt_connect(struct hopseal_keymgmt *km, const struct hopseal_addr *peer,
+			    bool urgent);
+
+void hopseal_keymgmt_rekey(struct hopseal_keymgmt *km, int link, bool full);
+
+/* As hopseal_node_revoke(). */
+int hopseal_keymgmt_revoke(struct hopseal_keymgmt *km, struct hopseal_span list);
+
+/* Whether data may be sent on a link now. */
+bool hopseal_keymgmt_is_ready(const struct hopseal_keymgmt *km, int link);
+
+/* Whether another child would be admitted. */
+bool hopseal_keymgmt_has_room(const struct hopseal_keymgmt *km);
+
+/* Whether any handshake is under way. */
+bool hopseal_keymgmt_is_shaking(const struct hopseal_keymgmt *km);
+
+static inline void hopseal_keymgmt_set_use(struct hopseal_keymgmt *km, int link,
+					   enum hopseal_link_use use)
+{
+	km->links[link].use = (uint8_t)use;
+}
+
+static inline const struct hopseal_credential *
+hopseal_keymgmt_credential(const struct hopseal_keymgmt *km, int link)
+{
+	return link == HOPSEAL_NO_LINK ? &km->identity.credential : &km->links[link].credential;
+}
+
+static inline uint64_t hopseal_keymgmt_keyed_at(const struct hopseal_keymgmt *km, int link)
+{
+	return km->links[link].keyed_at;
+}
+
+static inline uint32_t hopseal_keymgmt_list_version(const struct hopseal_keymgmt *km)
+{
+	return km->revocation.current.version;
+}
+
+#endif /* HOPSEAL_KEYMGMT_KEYMGMT_H_ */

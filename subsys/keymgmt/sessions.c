@@ -1,0 +1,227 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* The table of handshakes in progress. The initiator resends; the responder only answers. */
+
+#include "keymgmt/internal.h"
+
+#include <errno.h>
+
+#define RESEND_FIRST     HOPSEAL_MS(250)
+#define RESEND_DOUBLINGS 3
+#define RESENDS_OF_1     4
+#define RESENDS_OF_3     7
+
+/* Enough for both sides of a first contact at 8 s an operation. */
+#define SESSION_LIFE  HOPSEAL_SECONDS(180)
+/* How long a responder waits: at most, and at least if another needs its place. */
+#define WAIT_MAX      HOPSEAL_SECONDS(30)
+#define WAIT_MIN      HOPSEAL_MS(1500)
+#define WAIT_FOR_JOBS 6
+
+static bool is_strangers(const struct hopseal_session *s)
+{
+	return s->step != HOPSEAL_STEP_FREE && !s->initiator && !s->exchange.secured;
+}
+
+static bool is_waiting_responder(const struct hopseal_session *s)
+{
+	return s->step == HOPSEAL_STEP_WAIT_3 || s->step == HOPSEAL_STEP_DONE;
+}
+
+/* The peer is taken to be as slow at curve operations as we are. */
+static uint64_t wait_ends_at(const struct hopseal_keymgmt *km, const struct hopseal_session *s,
+			     uint64_t wait)
+{
+	return s->flight_at + wait + (uint64_t)km->jobs.slowest_us * WAIT_FOR_JOBS;
+}
+
+static bool is_stale(const struct hopseal_keymgmt *km, const struct hopseal_session *s)
+{
+	return is_waiting_responder(s) && km->env->now >= wait_ends_at(km, s, WAIT_MIN);
+}
+
+struct hopseal_session *hopseal_session_find(struct hopseal_keymgmt *km,
+					     const struct hopseal_exchange *exchange,
+					     bool initiator)
+{
+	HOPSEAL_EACH_SESSION(km, s)
+	{
+		if (s->step != HOPSEAL_STEP_FREE && s->initiator == initiator &&
+		    s->exchange.id == exchange->id && s->exchange.secured == exchange->secured &&
+		    hopseal_addr_equal(&s->exchange.peer, &exchange->peer)) {
+			return s;
+		}
+	}
+	return NULL;
+}
+
+struct hopseal_session *hopseal_session_ours(struct hopseal_keymgmt *km,
+					     const struct hopseal_addr *peer)
+{
+	HOPSEAL_EACH_SESSION(km, s)
+	{
+		if (s->initiator && hopseal_addr_equal(&s->exchange.peer, peer)) {
+			return s;
+		}
+	}
+	return NULL;
+}
+
+bool hopseal_session_has_strangers(const struct hopseal_keymgmt *km)
+{
+	for (size_t i = 0; i < HOPSEAL_SESSIONS; i++) {
+		if (is_strangers(&km->sessions[i]) && !is_stale(km, &km->sessions[i])) {
+			return true;
+		}
+	}
+	return false;
+}
+
+bool hopseal_keymgmt_is_shaking(const struct hopseal_keymgmt *km)
+{
+	for (size_t i = 0; i < HOPSEAL_SESSIONS; i++) {
+		if (km->sessions[i].step != HOPSEAL_STEP_FREE) {
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Strangers never hold every session, so they cannot keep a link from rotating. */
+struct hopseal_session *hopseal_session_new(struct hopseal_keymgmt *km,
+					    const struct hopseal_exchange *exchange, bool initiator)
+{
+	bool stranger = !initiator && !exchange->secured;
+	struct hopseal_session *chosen = NULL;
+	struct hopseal_session *stale = NULL;
+	size_t strangers = 0;
+
+	HOPSEAL_EACH_SESSION(km, s)
+	{
+		strangers += is_strangers(s);
+		if (s->step == HOPSEAL_STEP_FREE) {
+			chosen = s;
+		} else if (is_stale(km, s) && (is_strangers(s) || !stranger) &&
+			   (stale == NULL || s->flight_at < stale->flight_at)) {
+			stale = s;
+		}
+	}
+	if (chosen == NULL || (stranger && strangers == HOPSEAL_SESSIONS - 1)) {
+		chosen = stale;
+		if (chosen == NULL) {
+			return NULL;
+		}
+		hopseal_count(km->env, HOPSEAL_REASON_HANDSHAKE_TIMEOUT);
+		hopseal_session_end(km, chosen);
+	}
+	chosen->step = HOPSEAL_STEP_EPHEMERAL;
+	chosen->exchange = *exchange;
+	chosen->initiator = initiator;
+	chosen->started_at = km->env->now;
+	chosen->edhoc.method = HOPSEAL_EDHOC_SIGNATURES;
+	/* The job that it needs is chosen when the node next runs. */
+	(void)hopseal_after(km->env, 0);
+	return chosen;
+}
+
+int hopseal_session_start(struct hopseal_keymgmt *km, const struct hopseal_addr *peer, bool secured,
+			  bool urgent)
+{
+	const struct hopseal_exchange exchange = {
+		.peer = *peer, .id = (uint8_t)hopseal_random(km->env, 256), .secured = secured};
+	struct hopseal_session *s;
+
+	if (!secured && !hopseal_guard_has_credit(km, true)) {
+		hopseal_count(km->env, HOPSEAL_REASON_RATE_LIMITED);
+		return -EBUSY;
+	}
+	s = hopseal_session_new(km, &exchange, true);
+	if (s == NULL) {
+		hopseal_count(km->env, HOPSEAL_REASON_HANDSHAKE_BUSY);
+		return -EBUSY;
+	}
+	s->urgent = urgent;
+	return 0;
+}
+
+void hopseal_session_end(struct hopseal_keymgmt *km, struct hopseal_session *s)
+{
+	if (km->jobs.session == s) {
+		km->jobs.session = NULL;
+	}
+	hopseal_wipe(s, sizeof(*s));
+}
+
+void hopseal_session_end_all(struct hopseal_keymgmt *km, const struct hopseal_addr *peer,
+			     const struct hopseal_session *keep, bool secured_only)
+{
+	HOPSEAL_EACH_SESSION(km, s)
+	{
+		if (s != keep && s->step != HOPSEAL_STEP_FREE &&
+		    (s->exchange.secured || !secured_only) &&
+		    hopseal_addr_equal(&s->exchange.peer, peer)) {
+			hopseal_session_end(km, s);
+		}
+	}
+}
+
+void hopseal_session_fail(struct hopseal_keymgmt *km, struct hopseal_session *s,
+			  enum hopseal_reason reason)
+{
+	struct hopseal_exchange exchange = s->exchange;
+	const struct hopseal_event event = {
+		.type = HOPSEAL_EVENT_HANDSHAKE_FAILED, .peer = &exchange.peer, .reason = reason};
+	bool tell_peer = !s->initiator && reason != HOPSEAL_REASON_HANDSHAKE_TIMEOUT;
+
+	hopseal_session_end(km, s);
+	hopseal_count(km->env, reason);
+	if (tell_peer) {
+		hopseal_guard_refuse(km, &exchange,
+				     reason == HOPSEAL_REASON_TABLE_FULL
+					     ? HOPSEAL_REFUSAL_FULL
+					     : HOPSEAL_REFUSAL_REJECTED);
+	}
+	km->env->emit(km->env, &event, HOPSEAL_NO_LINK);
+}
+
+void hopseal_session_send(struct hopseal_keymgmt *km, struct hopseal_session *s)
+{
+	s->out.offset = 0;
+	s->out.fragment = 0;
+	s->resend_at = hopseal_after_about(
+		km->env, RESEND_FIRST << HOPSEAL_MIN(s->resends, RESEND_DOUBLINGS));
+}
+
+void hopseal_session_service(struct hopseal_keymgmt *km, struct hopseal_session *s)
+{
+	bool resends = s->step == HOPSEAL_STEP_WAIT_2 || s->step == HOPSEAL_STEP_WAIT_4;
+
+	if (s->step == HOPSEAL_STEP_FREE) {
+		return;
+	}
+	if (hopseal_due(km->env, s->started_at + SESSION_LIFE) ||
+	    (is_waiting_responder(s) && hopseal_due(km->env, wait_ends_at(km, s, WAIT_MAX)))) {
+		hopseal_session_fail(km, s, HOPSEAL_REASON_HANDSHAKE_TIMEOUT);
+	} else if (resends && hopseal_due(km->env, s->resend_at)) {
+		if (s->resends++ < (s->step == HOPSEAL_STEP_WAIT_2 ? RESENDS_OF_1 : RESENDS_OF_3)) {
+			hopseal_session_send(km, s);
+		} else {
+			hopseal_session_fail(km, s, HOPSEAL_REASON_HANDSHAKE_TIMEOUT);
+		}
+	}
+}
+
+bool hopseal_session_next(struct hopseal_keymgmt *km, struct hopseal_session *s,
+			  struct hopseal_message *message)
+{
+	struct hopseal_writer *w;
+
+	if (s->out.offset == s->out.len) {
+		return false;
+	}
+	w = hopseal_fragment_begin(km, message, &s->exchange, HOPSEAL_TRAFFIC_OPEN);
+	if (w != NULL) {
+		hopseal_flight_put_next(w, &s->out, &s->exchange);
+	}
+	return w != NULL;
+}
