@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/*
+ * Beacons: on a Trickle timer (RFC 6206) from a node that offers a route, at rising power from one
+ * that seeks a parent, and in answer to such a search. Only authenticated beacons touch Trickle.
+ */
+
+#include "mesh/internal.h"
+
+#include "common/cbor.h"
+
+#define INTERVAL_MIN HOPSEAL_SECONDS(2)
+#define DOUBLINGS    6
+#define REDUNDANCY   4
+
+#define SEARCH_FIRST     HOPSEAL_MS(500)
+#define SEARCH_DOUBLINGS 6
+
+#define ANSWER_WINDOW_US 400000U
+#define ANSWER_SPACING   HOPSEAL_SECONDS(4)
+#define ANSWER_BURST     (4 * ANSWER_SPACING)
+/* An answer is a little stronger than the search that it answers. */
+#define ANSWER_EXTRA_DB  4
+
+/* Beacons let others find a better parent, so they go further than our dependants need. */
+#define DISCOVERY_DBM 0
+#define DBM_MIN       (-60)
+#define DBM_MAX       30
+
+static void begin_interval(struct hopseal_mesh *mesh, uint8_t doublings)
+{
+	struct hopseal_beacons *b = &mesh->beacons;
+
+	b->doublings = doublings;
+	b->heard = 0;
+	b->send_at = hopseal_after_about(mesh->env, (INTERVAL_MIN << doublings) / 2);
+	b->interval_end = mesh->env->now + (INTERVAL_MIN << doublings);
+}
+
+void hopseal_beacons_reset(struct hopseal_mesh *mesh)
+{
+	struct hopseal_beacons *b = &mesh->beacons;
+
+	if (b->doublings > 0 || b->send_at == HOPSEAL_NEVER || mesh->env->now >= b->interval_end) {
+		begin_interval(mesh, 0);
+	}
+}
+
+void hopseal_beacons_cost_changed(struct hopseal_mesh *mesh)
+{
+	uint32_t stated = mesh->beacons.stated_cost;
+
+	if (mesh->offer.cost > stated + stated / 2 || mesh->offer.cost < stated - stated / 3) {
+		hopseal_beacons_reset(mesh);
+	}
+}
+
+void hopseal_beacons_start_search(struct hopseal_mesh *mesh, uint64_t delay)
+{
+	mesh->beacons.search_round = 0;
+	mesh->beacons.search_at =
+		hopseal_after(mesh->env, delay + hopseal_random(mesh->env, SEARCH_FIRST));
+}
+
+/* The low bytes of an address, by which a beacon names its sender's parent. */
+static uint32_t short_name(const struct hopseal_addr *addr)
+{
+	struct hopseal_reader r = hopseal_reader_of(hopseal_span_of(&addr->bytes[4], 4));
+
+	return hopseal_get_be(&r, 4);
+}
+
+static bool write_beacon(struct hopseal_mesh *mesh, struct hopseal_message *message, int8_t dbm)
+{
+	struct hopseal_writer *w;
+
+	if (hopseal_linksec_broadcast(mesh->linksec)->index == 0) {
+		return false;
+	}
+	w = hopseal_linksec_begin(mesh->linksec, message, HOPSEAL_TRAFFIC_BEACON, HOPSEAL_NO_LINK,
+				  &hopseal_addr_broadcast);
+	message->beacon_dbm = dbm;
+	hopseal_cbor_put_int(w, HOPSEAL_CONTROL_BEACON);
+	hopseal_cbor_put_int(w, dbm);
+	hopseal_cbor_put_bool(w, hopseal_keymgmt_has_room(mesh->keymgmt));
+	hopseal_cbor_put_int(
+		w, mesh->parent == HOPSEAL_NO_LINK
+			   ? 0
+			   : short_name(hopseal_linksec_peer(mesh->linksec, mesh->parent)));
+	hopseal_offer_put(mesh, w);
+	mesh->beacons.stated_cost = mesh->offer.cost;
+	return true;
+}
+
+static bool next_search(struct hopseal_mesh *mesh, struct hopseal_message *message)
+{
+	struct hopseal_beacons *b = &mesh->beacons;
+	uint8_t round = b->search_round;
+
+	if (!hopseal_due(mesh->env, b->search_at)) {
+		return false;
+	}
+	b->search_at = hopseal_after_about(mesh->env, SEARCH_FIRST << round);
+	b->search_round = HOPSEAL_MIN(round + 1, SEARCH_DOUBLINGS);
+	for (size_t i = 0; i < HOPSEAL_HINTS; i++) {
+		if (hopseal_hint_is_usable(mesh, &mesh->hints[i]) && mesh->hints[i].failures == 0) {
+			return false;
+		}
+	}
+	return write_beacon(mesh, message, hopseal_txpower_search(mesh->txpower, round));
+}
+
+static bool has_children(const struct hopseal_mesh *mesh)
+{
+	for (int link = 0; link < mesh->env->link_end; link++) {
+		if (mesh->links[link].child) {
+			return true;
+		}
+	}
+	return false;
+}
+
+bool hopseal_beacons_next(struct hopseal_mesh *mesh, struct hopseal_message *message)
+{
+	struct hopseal_beacons *b = &mesh->beacons;
+	bool answers;
+	bool timed;
+
+	if (mesh->offer.depth == HOPSEAL_NO_DEPTH) {
+		b->answer_at = HOPSEAL_NEVER;
+		return next_search(mesh, message);
+	}
+	if (mesh->env->role == HOPSEAL_ROLE_LEAF) {
+		return false;
+	}
+	answers = hopseal_due(mesh->env, b->answer_at);
+	timed = hopseal_due(mesh->env, b->send_at);
+	if (timed) {
+		b->send_at = HOPSEAL_NEVER;
+		/* Nobody else's beacon can stand in for ours to our children. */
+		timed = b->heard < REDUNDANCY || has_children(mesh);
+	}
+	if (b->send_at == HOPSEAL_NEVER && hopseal_due(mesh->env, b->interval_end)) {
+		begin_interval(mesh, HOPSEAL_MIN(b->doublings + 1, DOUBLINGS));
+	}
+	if (answers) {
+		b->answer_at = HOPSEAL_NEVER;
+	}
+	return (answers || timed) &&
+	       write_beacon(mesh, message,
+			    hopseal_txpower_broadcast(mesh->txpower,
+						      answers ? b->answer_dbm : DISCOVERY_DBM));
+}
+
+/* Anyone can search, so answers have a rate of their own. */
+static void answer_search(struct hopseal_mesh *mesh, int dbm)
+{
+	struct hopseal_beacons *b = &mesh->beacons;
+	uint64_t now = mesh->env->now;
+
+	dbm += ANSWER_EXTRA_DB;
+	if (b->answer_at != HOPSEAL_NEVER) {
+		b->answer_dbm = (int8_t)HOPSEAL_MAX(b->answer_dbm, dbm);
+		return;
+	}
+	b->answer_dbm = (int8_t)dbm;
+	b->answers_full_at = HOPSEAL_MAX(b->answers_full_at, now) + ANSWER_SPACING;
+	b->answer_at = HOPSEAL_MAX(b->answers_full_at, now + ANSWER_BURST) - ANSWER_BURST +
+		       hopseal_random(mesh->env, ANSWER_WINDOW_US);
+}
+
+static void take_hint(struct hopseal_mesh *mesh, const struct hopseal_addr *from,
+		      struct hopseal_offer offer, bool has_room, int loss_db)
+{
+	int link = hopseal_linksec_find(mesh->linksec, from);
+
+	if (link == HOPSEAL_NO_LINK) {
+		offer.depth = has_room ? offer.depth : HOPSEAL_NO_DEPTH;
+		hopseal_hint_take(mesh, from, &offer, loss_db);
+	} else if (link == mesh->parent || offer.depth != HOPSEAL_NO_DEPTH) {
+		/* It has a broadcast key that it has not given us, so it may have rebooted. */
+		hopseal_keymgmt_doubt(mesh->keymgmt, link);
+	}
+}
+
+enum hopseal_reason hopseal_mesh_beacon(struct hopseal_mesh *mesh, int link,
+					const struct hopseal_addr *from, struct hopseal_reader *r,
+					int8_t rssi_dbm)
+{
+	int dbm = (int)hopseal_cbor_get_int(r, DBM_MIN, DBM_MAX);
+	bool has_room = hopseal_cbor_get_bool(r);
+	bool names_us = hopseal_cbor_get_uint(r, UINT32_MAX) == short_name(&mesh->env->addr);
+	struct hopseal_offer offer = hopseal_offer_get(r);
+
+	if (r->failed) {
+		return HOPSEAL_REASON_MESSAGE_MALFORMED;
+	}
+	if (offer.depth == HOPSEAL_NO_DEPTH && mesh->offer.depth != HOPSEAL_NO_DEPTH &&
+	    mesh->env->role != HOPSEAL_ROLE_LEAF &&
+	    (hopseal_linksec_find(mesh->linksec, from) != HOPSEAL_NO_LINK ||
+	     hopseal_keymgmt_has_room(mesh->keymgmt))) {
+		answer_search(mesh, dbm);
+	}
+	if (link == HOPSEAL_NO_LINK) {
+		take_hint(mesh, from, offer, has_room, dbm - rssi_dbm);
+		return HOPSEAL_REASON_NONE;
+	}
+	mesh->beacons.heard += offer.depth != HOPSEAL_NO_DEPTH && mesh->beacons.heard < REDUNDANCY;
+	hopseal_txpower_heard_beacon(mesh->txpower, link, dbm - rssi_dbm);
+	/* A short name may be shared, so it can only show that a node is not our child. */
+	if (!names_us) {
+		hopseal_neighbor_set_child(mesh, link, false);
+	}
+	return hopseal_neighbor_take_offer(mesh, link, &offer);
+}

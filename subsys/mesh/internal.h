@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* What the files of subsys/mesh call in one another. */
+
+#ifndef HOPSEAL_MESH_INTERNAL_H_
+#define HOPSEAL_MESH_INTERNAL_H_
+
+#include "mesh/mesh.h"
+
+/* Costs stay below this, so that two can be added. */
+#define HOPSEAL_COST_MAX (UINT32_MAX / 2)
+
+static inline bool hopseal_mesh_is_sink(const struct hopseal_mesh *mesh)
+{
+	return mesh->env->role == HOPSEAL_ROLE_SINK;
+}
+
+static inline enum hopseal_role hopseal_mesh_role_of(const struct hopseal_mesh *mesh, int link)
+{
+	return (enum hopseal_role)hopseal_keymgmt_credential(mesh->keymgmt, link)->role;
+}
+
+static inline uint32_t hopseal_cost_sum(uint32_t a, uint32_t b)
+{
+	return (uint32_t)HOPSEAL_MIN((uint64_t)a + b, HOPSEAL_COST_MAX);
+}
+
+/* neighbors.c: what linked neighbours say and do. */
+
+void hopseal_neighbor_set_child(struct hopseal_mesh *mesh, int link, bool child);
+/* Tells the layers below what the link is now needed for. */
+void hopseal_neighbor_update_use(struct hopseal_mesh *mesh, int link);
+enum hopseal_reason hopseal_neighbor_take_offer(struct hopseal_mesh *mesh, int link,
+						const struct hopseal_offer *offer);
+/* Whether it has stopped acknowledging frames. */
+bool hopseal_neighbor_is_gone(const struct hopseal_mesh *mesh, int link);
+void hopseal_offer_put(const struct hopseal_mesh *mesh, struct hopseal_writer *w);
+struct hopseal_offer hopseal_offer_get(struct hopseal_reader *r);
+
+/* parent.c: choosing a parent, and repair. */
+
+/* Something that the choice depends on has changed. */
+void hopseal_parent_reconsider(struct hopseal_mesh *mesh);
+void hopseal_parent_lose(struct hopseal_mesh *mesh, bool unreachable);
+void hopseal_parent_path_changed(struct hopseal_mesh *mesh);
+void hopseal_parent_handshake_ended(struct hopseal_mesh *mesh, const struct hopseal_addr *peer,
+				    enum hopseal_reason reason);
+void hopseal_parent_service(struct hopseal_mesh *mesh);
+
+/* hints.c */
+
+struct hopseal_hint *hopseal_hint_find(struct hopseal_mesh *mesh, const struct hopseal_addr *addr);
+void hopseal_hint_take(struct hopseal_mesh *mesh, const struct hopseal_addr *addr,
+		       const struct hopseal_offer *offer, int loss_db);
+/* Whether it holds a recent offer from a node that is not banned. */
+bool hopseal_hint_is_usable(const struct hopseal_mesh *mesh, const struct hopseal_hint *hint);
+void hopseal_hint_ban(struct hopseal_mesh *mesh, struct hopseal_hint *hint, uint64_t first_ban);
+
+/* beacons.c */
+
+void hopseal_beacons_reset(struct hopseal_mesh *mesh);
+/* Our cost has moved; neighbours are told soon if it moved far. */
+void hopseal_beacons_cost_changed(struct hopseal_mesh *mesh);
+void hopseal_beacons_start_search(struct hopseal_mesh *mesh, uint64_t delay);
+bool hopseal_beacons_next(struct hopseal_mesh *mesh, struct hopseal_message *message);
+
+/* routes.c: the ways down the tree. */
+
+void hopseal_route_learn(struct hopseal_mesh *mesh, const struct hopseal_addr *to, int link);
+int hopseal_route_find(const struct hopseal_mesh *mesh, const struct hopseal_addr *to);
+/* Forgets the routes through a link, or all of them for no link. */
+void hopseal_route_forget(struct hopseal_mesh *mesh, int link);
+
+/* queue.c: frames that wait for the radio. */
+
+/* The link on which a frame for final should go, or HOPSEAL_NO_LINK. */
+int hopseal_queue_next_hop(const struct hopseal_mesh *mesh, const struct hopseal_addr *final,
+			   bool descending);
+/* A piece with its bookkeeping set, or NULL if the queue is full. */
+struct hopseal_piece *hopseal_queue_add(struct hopseal_mesh *mesh);
+void hopseal_queue_sent(struct hopseal_mesh *mesh, enum hopseal_mac_outcome outcome);
+void hopseal_queue_link_closed(struct hopseal_mesh *mesh, int link);
+void hopseal_queue_peer_returned(struct hopseal_mesh *mesh, int link, uint64_t booted_at);
+void hopseal_queue_service(struct hopseal_mesh *mesh);
+
+/* forward.c: the mesh header. */
+
+size_t hopseal_forward_header_size(const struct hopseal_addr *final);
+void hopseal_forward_put_header(struct hopseal_writer *w, const struct hopseal_piece *piece);
+
+/* fragments.c */
+
+bool hopseal_is_fragment(uint8_t dispatch);
+/* Queues our own datagram in as many pieces as it needs, or returns -ENOBUFS. */
+int hopseal_fragments_queue(struct hopseal_mesh *mesh, const struct hopseal_addr *to,
+			    struct hopseal_span head, struct hopseal_span rest, size_t full_size);
+/* datagram holds the addresses, and gets its data if this fragment completes it. */
+enum hopseal_reason hopseal_fragments_take(struct hopseal_mesh *mesh, struct hopseal_reader *r,
+					   struct hopseal_datagram *datagram);
+void hopseal_fragments_service(struct hopseal_mesh *mesh);
+
+#endif /* HOPSEAL_MESH_INTERNAL_H_ */

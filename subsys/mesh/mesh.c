@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* The entry points of the mesh that only hand work to its parts. */
+
+#include "mesh/internal.h"
+
+#include <errno.h>
+
+void hopseal_mesh_init(struct hopseal_mesh *mesh, struct hopseal_env *env,
+		       struct hopseal_linksec *linksec, struct hopseal_keymgmt *keymgmt,
+		       struct hopseal_txpower *txpower)
+{
+	mesh->env = env;
+	mesh->linksec = linksec;
+	mesh->keymgmt = keymgmt;
+	mesh->txpower = txpower;
+	mesh->parent = HOPSEAL_NO_LINK;
+	mesh->offer.depth = hopseal_mesh_is_sink(mesh) ? 0 : HOPSEAL_NO_DEPTH;
+	mesh->offer.epoch = (uint8_t)hopseal_random(env, 1U << 8);
+	mesh->next_tag = (uint16_t)hopseal_random(env, 1U << 16);
+	mesh->detach_at = HOPSEAL_NEVER;
+	mesh->choose_at = HOPSEAL_NEVER;
+	mesh->beacons.answer_at = HOPSEAL_NEVER;
+	hopseal_beacons_reset(mesh);
+	hopseal_beacons_start_search(mesh, 0);
+}
+
+void hopseal_mesh_service(struct hopseal_mesh *mesh)
+{
+	hopseal_parent_service(mesh);
+	hopseal_queue_service(mesh);
+	hopseal_fragments_service(mesh);
+}
+
+/* Starts a handshake with a destination that is, or may be, a neighbour without a link. */
+static bool contact(struct hopseal_mesh *mesh, const struct hopseal_addr *to, bool has_way)
+{
+	struct hopseal_hint *hint = hopseal_hint_find(mesh, to);
+	int err;
+
+	if (hint != NULL ? mesh->env->now < hint->banned_until
+			 : has_way || hopseal_mesh_is_sink(mesh)) {
+		return false;
+	}
+	err = hopseal_keymgmt_connect(mesh->keymgmt, to, false);
+	if (err == 0 && hint != NULL) {
+		hopseal_txpower_expect(mesh->txpower, to, &hint->path);
+	}
+	return err == 0 || err == -EALREADY;
+}
+
+int hopseal_mesh_send(struct hopseal_mesh *mesh, const struct hopseal_addr *to,
+		      struct hopseal_span head, struct hopseal_span rest, size_t full_size)
+{
+	if (full_size > HOPSEAL_MTU) {
+		hopseal_count(mesh->env, HOPSEAL_REASON_TOO_BIG);
+		return -EMSGSIZE;
+	}
+	if (hopseal_addr_is_node(to)) {
+		bool has_way = hopseal_queue_next_hop(mesh, to, false) != HOPSEAL_NO_LINK;
+
+		/* Any other node waits for a parent. */
+		if (!contact(mesh, to, has_way) && !has_way && hopseal_mesh_is_sink(mesh)) {
+			hopseal_count(mesh->env, HOPSEAL_REASON_NO_ROUTE);
+			return -EHOSTUNREACH;
+		}
+	}
+	return hopseal_fragments_queue(mesh, to, head, rest, full_size);
+}

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* A collection tree rooted at the sink, and RFC 4944 forwarding over it. */
+
+#ifndef HOPSEAL_MESH_MESH_H_
+#define HOPSEAL_MESH_MESH_H_
+
+#include "linksec/mac.h"
+#include "mesh/lowpan.h"
+#include "mesh/state.h"
+
+void hopseal_mesh_init(struct hopseal_mesh *mesh, struct hopseal_env *env,
+		       struct hopseal_linksec *linksec, struct hopseal_keymgmt *keymgmt,
+		       struct hopseal_txpower *txpower);
+
+void hopseal_mesh_service(struct hopseal_mesh *mesh);
+
+/* Takes key management's events. */
+void hopseal_mesh_link_event(struct hopseal_mesh *mesh, const struct hopseal_event *event,
+			     int link);
+
+/* The first HELLO after a handshake outside the link: the peer may have rebooted. */
+void hopseal_mesh_greeted(struct hopseal_mesh *mesh, int link, uint64_t booted_at);
+
+/* Each writes something that is owed, if it has anything. Data also gives its sequence number. */
+bool hopseal_mesh_next_message(struct hopseal_mesh *mesh, struct hopseal_message *message);
+bool hopseal_mesh_next_data(struct hopseal_mesh *mesh, struct hopseal_message *message,
+			    uint8_t *sequence);
+
+/* How the last frame ended, whatever it held. link is none unless it was a secured unicast. */
+void hopseal_mesh_sent(struct hopseal_mesh *mesh, int link, enum hopseal_mac_outcome outcome);
+
+/* The last data frame could not be secured, and never will be. */
+void hopseal_mesh_unsendable(struct hopseal_mesh *mesh);
+
+/* Takes the rest of a BEACON. Without a link it is only a hint. */
+enum hopseal_reason hopseal_mesh_beacon(struct hopseal_mesh *mesh, int link,
+					const struct hopseal_addr *from, struct hopseal_reader *r,
+					int8_t rssi_dbm);
+
+/* Takes the rest of a REPORT. */
+enum hopseal_reason hopseal_mesh_report(struct hopseal_mesh *mesh, int link,
+					struct hopseal_reader *r);
+
+/*
+ * Takes an authenticated data frame. If that completes a datagram for this node, its len is set,
+ * and it stays valid until the next frame.
+ */
+enum hopseal_reason hopseal_mesh_receive(struct hopseal_mesh *mesh, const struct hopseal_rx *rx,
+					 struct hopseal_datagram *datagram);
+
+/* Queues a datagram, given as its headers and the rest. Errors are those of hopseal_node_send(). */
+int hopseal_mesh_send(struct hopseal_mesh *mesh, const struct hopseal_addr *to,
+		      struct hopseal_span head, struct hopseal_span rest, size_t full_size);
+
+static inline int hopseal_mesh_parent(const struct hopseal_mesh *mesh)
+{
+	return mesh->parent;
+}
+
+static inline const struct hopseal_offer *hopseal_mesh_offer(const struct hopseal_mesh *mesh)
+{
+	return &mesh->offer;
+}
+
+static inline bool hopseal_mesh_is_child(const struct hopseal_mesh *mesh, int link)
+{
+	return mesh->links[link].child;
+}
+
+static inline uint16_t hopseal_mesh_queued(const struct hopseal_mesh *mesh)
+{
+	return mesh->waiting;
+}
+
+/* The link of the route in a slot, or HOPSEAL_NO_LINK. */
+int hopseal_mesh_route_at(const struct hopseal_mesh *mesh, size_t slot, struct hopseal_addr *to);
+
+#endif /* HOPSEAL_MESH_MESH_H_ */

@@ -1,0 +1,303 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/*
+ * Chooses the parent with the least cost to the sink, and repairs the tree when it goes.
+ *
+ * While a node still states a cost, it takes no parent whose cost is as high: that one might lie
+ * below it. If there is no other, it withdraws its offer, waits for that to spread, and starts
+ * over.
+ */
+
+#include "mesh/internal.h"
+
+#include <errno.h>
+
+#define REPAIR_TIME     HOPSEAL_SECONDS(3)
+#define HOLD_DOWN       HOPSEAL_MS(500)
+/* A working parent is kept at least this long, and is left only for a node heard this often. */
+#define SETTLE_TIME     HOPSEAL_SECONDS(20)
+#define SAMPLES_TO_MOVE 3
+/* A parent that fails this many frames in a row is left for anything that works. */
+#define FAILURES_SHAKY  3
+
+/* A handshake ends in an event; this is in case that names another outcome or none. */
+#define CONNECT_TIME      HOPSEAL_SECONDS(10)
+#define CONNECT_FIRST     HOPSEAL_MS(150)
+#define CONNECT_DOUBLINGS 6
+#define BAN_PASSING       HOPSEAL_SECONDS(1)
+#define BAN_LASTING       HOPSEAL_SECONDS(15)
+
+void hopseal_parent_reconsider(struct hopseal_mesh *mesh)
+{
+	mesh->choose_at = hopseal_after(mesh->env, 0);
+}
+
+/* Whether a time has come; if not, the choice is made again when it does. */
+static bool has_come(struct hopseal_mesh *mesh, uint64_t at)
+{
+	if (hopseal_due(mesh->env, at)) {
+		return true;
+	}
+	mesh->choose_at = HOPSEAL_MIN(mesh->choose_at, at);
+	return false;
+}
+
+static uint32_t link_total(const struct hopseal_mesh *mesh, int link)
+{
+	return hopseal_cost_sum(mesh->links[link].offer.cost,
+				hopseal_txpower_link_cost(mesh->txpower, link));
+}
+
+static uint32_t hint_total(const struct hopseal_hint *hint)
+{
+	return hopseal_cost_sum(hint->offer.cost, hint->path_cost);
+}
+
+static bool is_loop_free(const struct hopseal_mesh *mesh, const struct hopseal_addr *addr,
+			 const struct hopseal_offer *offer)
+{
+	if (offer->depth >= HOPSEAL_DEPTH_MAX) {
+		return false;
+	}
+	if (mesh->offer.depth == HOPSEAL_NO_DEPTH || mesh->env->role == HOPSEAL_ROLE_LEAF) {
+		return true;
+	}
+	return offer->cost < mesh->offer.cost &&
+	       (offer->depth <= mesh->offer.depth ||
+		hopseal_route_find(mesh, addr) == HOPSEAL_NO_LINK);
+}
+
+static int best_link(const struct hopseal_mesh *mesh)
+{
+	int best = HOPSEAL_NO_LINK;
+
+	for (int link = 0; link < mesh->env->link_end; link++) {
+		const struct hopseal_mesh_link *l = &mesh->links[link];
+
+		if (link != mesh->parent && hopseal_keymgmt_is_ready(mesh->keymgmt, link) &&
+		    !l->child &&
+		    (mesh->parent == HOPSEAL_NO_LINK || l->failures < FAILURES_SHAKY) &&
+		    link_total(mesh, link) < HOPSEAL_COST_MAX &&
+		    is_loop_free(mesh, hopseal_linksec_peer(mesh->linksec, link), &l->offer) &&
+		    (best == HOPSEAL_NO_LINK || link_total(mesh, link) < link_total(mesh, best))) {
+			best = link;
+		}
+	}
+	return best;
+}
+
+static struct hopseal_hint *best_hint(struct hopseal_mesh *mesh, uint8_t samples)
+{
+	struct hopseal_hint *best = NULL;
+
+	for (struct hopseal_hint *hint = mesh->hints; hint < &mesh->hints[HOPSEAL_HINTS]; hint++) {
+		if (mesh->parent == HOPSEAL_NO_LINK) {
+			(void)has_come(mesh, hint->banned_until);
+		}
+		if (hint->path.weight >= samples && hopseal_hint_is_usable(mesh, hint) &&
+		    (best == NULL || hint_total(hint) < hint_total(best)) &&
+		    is_loop_free(mesh, &hint->addr, &hint->offer) &&
+		    hopseal_linksec_find(mesh->linksec, &hint->addr) == HOPSEAL_NO_LINK) {
+			best = hint;
+		}
+	}
+	return best;
+}
+
+static void announce(struct hopseal_mesh *mesh)
+{
+	struct hopseal_event event = {.type = HOPSEAL_EVENT_PARENT};
+
+	if (mesh->parent != HOPSEAL_NO_LINK) {
+		event.route.depth = mesh->offer.depth;
+		event.route.cost = mesh->offer.cost;
+	}
+	mesh->env->emit(mesh->env, &event, mesh->parent);
+}
+
+void hopseal_parent_path_changed(struct hopseal_mesh *mesh)
+{
+	mesh->offer.epoch++;
+	hopseal_beacons_reset(mesh);
+}
+
+static void follow_parent(struct hopseal_mesh *mesh)
+{
+	uint8_t depth = mesh->links[mesh->parent].offer.depth + 1;
+
+	mesh->offer.cost = link_total(mesh, mesh->parent);
+	if (depth != mesh->offer.depth) {
+		mesh->offer.depth = depth;
+		hopseal_beacons_reset(mesh);
+	}
+	hopseal_beacons_cost_changed(mesh);
+}
+
+static void set_parent(struct hopseal_mesh *mesh, int link, bool unreachable)
+{
+	int old = mesh->parent;
+
+	mesh->parent = link;
+	hopseal_txpower_set_parent(mesh->txpower, link, unreachable);
+	if (old != HOPSEAL_NO_LINK) {
+		mesh->links[old].report_owed = !unreachable;
+		hopseal_neighbor_update_use(mesh, old);
+	}
+}
+
+static void adopt(struct hopseal_mesh *mesh, int link)
+{
+	set_parent(mesh, link, false);
+	hopseal_neighbor_update_use(mesh, link);
+	mesh->links[link].report_wanted = true;
+	mesh->adopted_at = mesh->env->now;
+	mesh->detach_at = HOPSEAL_NEVER;
+	mesh->connect_failures = 0;
+	follow_parent(mesh);
+	hopseal_parent_path_changed(mesh);
+	announce(mesh);
+}
+
+void hopseal_parent_lose(struct hopseal_mesh *mesh, bool unreachable)
+{
+	mesh->links[mesh->parent].offer.depth = HOPSEAL_NO_DEPTH;
+	set_parent(mesh, HOPSEAL_NO_LINK, unreachable);
+	mesh->detach_at = hopseal_after(mesh->env, REPAIR_TIME);
+	mesh->connect_at = mesh->env->now;
+	hopseal_parent_reconsider(mesh);
+	announce(mesh);
+}
+
+/* Every offer that we hold may rest on our own, so all are dropped with it. */
+static void detach(struct hopseal_mesh *mesh)
+{
+	mesh->offer.depth = HOPSEAL_NO_DEPTH;
+	mesh->detach_at = HOPSEAL_NEVER;
+	mesh->adopted_at = hopseal_after(mesh->env, HOLD_DOWN);
+	hopseal_route_forget(mesh, HOPSEAL_NO_LINK);
+	for (int link = 0; link < mesh->env->link_end; link++) {
+		mesh->links[link].offer.depth = HOPSEAL_NO_DEPTH;
+		mesh->links[link].report_owed |= mesh->links[link].child;
+	}
+	for (size_t i = 0; i < HOPSEAL_HINTS; i++) {
+		mesh->hints[i].offer.depth = HOPSEAL_NO_DEPTH;
+	}
+	hopseal_beacons_start_search(mesh, HOLD_DOWN);
+}
+
+static void delay_connecting(struct hopseal_mesh *mesh)
+{
+	mesh->connect_at = hopseal_after_about(mesh->env, CONNECT_FIRST << mesh->connect_failures);
+	mesh->connect_failures = HOPSEAL_MIN(mesh->connect_failures + 1, CONNECT_DOUBLINGS);
+	hopseal_parent_reconsider(mesh);
+}
+
+static void court(struct hopseal_mesh *mesh, struct hopseal_hint *hint, bool urgent)
+{
+	int err;
+
+	if (!has_come(mesh, mesh->connect_at)) {
+		return;
+	}
+	/* Nodes that hear one beacon together must not all answer it together. */
+	if (mesh->connect_failures == 0 && mesh->detach_at == HOPSEAL_NEVER) {
+		delay_connecting(mesh);
+		return;
+	}
+	err = hopseal_keymgmt_connect(mesh->keymgmt, &hint->addr, urgent);
+	if (err != 0 && err != -EALREADY) {
+		delay_connecting(mesh);
+		return;
+	}
+	hopseal_txpower_expect(mesh->txpower, &hint->addr, &hint->path);
+	mesh->courted = hint->addr;
+	mesh->connect_at = mesh->env->now + CONNECT_TIME;
+	(void)has_come(mesh, mesh->connect_at);
+}
+
+void hopseal_parent_handshake_ended(struct hopseal_mesh *mesh, const struct hopseal_addr *peer,
+				    enum hopseal_reason reason)
+{
+	struct hopseal_hint *hint = hopseal_hint_find(mesh, peer);
+	bool passing = reason == HOPSEAL_REASON_HANDSHAKE_BUSY ||
+		       reason == HOPSEAL_REASON_HANDSHAKE_TIMEOUT ||
+		       reason == HOPSEAL_REASON_NO_ENTROPY;
+
+	if (hint != NULL && reason == HOPSEAL_REASON_NONE) {
+		*hint = (struct hopseal_hint){0};
+	} else if (hint != NULL) {
+		hopseal_hint_ban(mesh, hint, passing ? BAN_PASSING : BAN_LASTING);
+	}
+	if (hopseal_addr_equal(peer, &mesh->courted)) {
+		mesh->courted = hopseal_addr_broadcast;
+		delay_connecting(mesh);
+		/* Leave a new link time to bring its offer. */
+		mesh->connect_at += reason == HOPSEAL_REASON_NONE ? HOPSEAL_SECONDS(1) : 0;
+	}
+	/* The parent has forgotten us and will not have us back. */
+	if (reason != HOPSEAL_REASON_NONE && mesh->parent != HOPSEAL_NO_LINK &&
+	    !hopseal_keymgmt_is_ready(mesh->keymgmt, mesh->parent) &&
+	    hopseal_addr_equal(peer, hopseal_linksec_peer(mesh->linksec, mesh->parent))) {
+		hopseal_parent_lose(mesh, false);
+	}
+}
+
+static void find_parent(struct hopseal_mesh *mesh)
+{
+	int link = best_link(mesh);
+	struct hopseal_hint *hint = best_hint(mesh, 1);
+
+	if (!has_come(mesh, mesh->adopted_at)) {
+		return;
+	}
+	if (link != HOPSEAL_NO_LINK) {
+		adopt(mesh, link);
+	} else if (hint != NULL) {
+		court(mesh, hint, true);
+	} else if (mesh->offer.depth != HOPSEAL_NO_DEPTH && mesh->env->now >= mesh->connect_at) {
+		detach(mesh);
+	}
+}
+
+static void improve_parent(struct hopseal_mesh *mesh)
+{
+	bool shaky = mesh->links[mesh->parent].failures >= FAILURES_SHAKY;
+	uint32_t hop = HOPSEAL_MIN(hopseal_txpower_link_cost(mesh->txpower, mesh->parent),
+				   HOPSEAL_COST_MAX);
+	uint32_t total = link_total(mesh, mesh->parent);
+	/* The hysteresis: a move must save a share of this hop and of the whole way. */
+	uint32_t to_beat = shaky ? HOPSEAL_COST_MAX : total - hop / 8 - total / 16;
+	struct hopseal_hint *hint;
+	int link;
+
+	follow_parent(mesh);
+	if (!shaky && !has_come(mesh, mesh->adopted_at + SETTLE_TIME)) {
+		return;
+	}
+	link = best_link(mesh);
+	hint = best_hint(mesh, shaky ? 1 : SAMPLES_TO_MOVE);
+	if (link != HOPSEAL_NO_LINK && link_total(mesh, link) < to_beat) {
+		adopt(mesh, link);
+	} else if (hint != NULL && hint_total(hint) < to_beat) {
+		court(mesh, hint, false);
+	}
+}
+
+void hopseal_parent_service(struct hopseal_mesh *mesh)
+{
+	if (hopseal_mesh_is_sink(mesh)) {
+		return;
+	}
+	if (hopseal_due(mesh->env, mesh->detach_at)) {
+		detach(mesh);
+	}
+	if (!hopseal_due(mesh->env, mesh->choose_at)) {
+		return;
+	}
+	mesh->choose_at = HOPSEAL_NEVER;
+	if (mesh->parent == HOPSEAL_NO_LINK) {
+		find_parent(mesh);
+	} else {
+		improve_parent(mesh);
+	}
+}
