@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: Apache-2.0
+
+add_subdirectory(crypto)
+add_subdirectory(common)
+add_subdirectory(linksec)
+add_subdirectory(keymgmt)
+add_subdirectory(txpower)
+add_subdirectory(mesh)
+add_subdirectory(node)

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* One node, for the port that provides its storage. Only subsys/node reads it. */
+
+#ifndef HOPSEAL_NODE_NODE_H_
+#define HOPSEAL_NODE_NODE_H_
+
+#include "mesh/mesh.h"
+
+/* The frame that the MAC is working on. */
+struct hopseal_transmission {
+	struct hopseal_frame frame;
+	/* None unless it is a secured unicast frame on a link that is still there. */
+	int link;
+	int8_t broadcast_dbm;
+	/* Numbers all but data frames, which each link numbers for itself. */
+	uint8_t sequence;
+};
+
+/* When the sink is next told how this node is. */
+struct hopseal_reporter {
+	uint64_t status_at;
+	uint64_t spaced_until;
+	/* Of the path that the last status took. */
+	uint8_t epoch;
+	uint64_t window_end;
+	uint32_t mic_failures;
+	bool alarm_owed;
+};
+
+struct hopseal_node {
+	struct hopseal_env env;
+	struct hopseal_linksec linksec;
+	struct hopseal_mac mac;
+	struct hopseal_keymgmt keymgmt;
+	struct hopseal_txpower txpower;
+	struct hopseal_mesh mesh;
+	struct hopseal_transmission tx;
+	struct hopseal_reporter reporter;
+
+	struct hopseal_callbacks callbacks;
+	uint64_t timer_at;
+	uint32_t boot_id;
+	/* A bit for each setting that hopseal_node_set() has stored. */
+	uint32_t stored_settings;
+	uint8_t channel;
+	/* How many calls into the node are in progress; callbacks make it more than one. */
+	uint8_t depth;
+	bool running;
+};
+
+#endif /* HOPSEAL_NODE_NODE_H_ */

@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* What each node tells the sink: a status, which also renews its routes down, and alarms. */
+
+#include "node/internal.h"
+
+#include "common/cbor.h"
+
+#define STATUS_INTERVAL HOPSEAL_SECONDS(CONFIG_HOPSEAL_STATUS_INTERVAL_S)
+/* After a change of path a status follows soon, but spread out, since a whole subtree sends one. */
+#define STATUS_SOON     HOPSEAL_SECONDS(2)
+#define STATUS_SPACING  HOPSEAL_SECONDS(20)
+#define STATUS_MAX      (32 + 7 * HOPSEAL_REASON_COUNT)
+
+#define ALARM_WINDOW HOPSEAL_SECONDS(60)
+
+static void tell_sink(struct hopseal_node *node, const struct hopseal_writer *w)
+{
+	const struct hopseal_udp udp = {.source_port = HOPSEAL_UDP_CONTROL,
+					.destination_port = HOPSEAL_UDP_CONTROL,
+					.payload = w->data,
+					.len = w->len};
+
+	if (node->env.role == HOPSEAL_ROLE_SINK) {
+		(void)hopseal_reporter_receive(node, &node->env.addr, hopseal_written(w));
+	} else {
+		/* A full queue is counted, and the counters go in the next status. */
+		(void)hopseal_transmit_udp(node, &hopseal_addr_sink, &udp);
+	}
+}
+
+static void send_status(struct hopseal_node *node, int parent)
+{
+	const struct hopseal_addr *addr = hopseal_linksec_peer(&node->linksec, parent);
+	const uint32_t *counters = node->env.counters;
+	struct hopseal_neighbor_info link;
+	uint8_t buffer[STATUS_MAX];
+	struct hopseal_writer w = hopseal_writer_of(buffer, sizeof(buffer));
+	size_t raised = 0;
+
+	hopseal_txpower_describe(&node->txpower, parent, &link);
+	hopseal_cbor_put_int(&w, HOPSEAL_CONTROL_STATUS);
+	hopseal_cbor_put_bytes(&w, addr->bytes, sizeof(addr->bytes));
+	hopseal_cbor_put_int(&w, hopseal_mesh_offer(&node->mesh)->depth);
+	hopseal_cbor_put_int(&w, link.dbm);
+	hopseal_cbor_put_int(&w, link.quality);
+	hopseal_cbor_put_int(&w, hopseal_keymgmt_list_version(&node->keymgmt));
+	for (size_t i = 0; i < HOPSEAL_REASON_COUNT; i++) {
+		raised += counters[i] > 0;
+	}
+	hopseal_cbor_put_map(&w, raised);
+	for (size_t i = 0; i < HOPSEAL_REASON_COUNT; i++) {
+		if (counters[i] > 0) {
+			hopseal_cbor_put_int(&w, (int64_t)i);
+			hopseal_cbor_put_int(&w, counters[i]);
+		}
+	}
+	tell_sink(node, &w);
+}
+
+static void send_alarm(struct hopseal_node *node)
+{
+	uint8_t buffer[6];
+	struct hopseal_writer w = hopseal_writer_of(buffer, sizeof(buffer));
+
+	hopseal_cbor_put_int(&w, HOPSEAL_CONTROL_ALARM);
+	hopseal_cbor_put_int(&w, node->env.counters[HOPSEAL_REASON_BAD_MIC]);
+	tell_sink(node, &w);
+}
+
+void hopseal_reporter_mic_failed(struct hopseal_node *node)
+{
+	struct hopseal_reporter *reporter = &node->reporter;
+
+	if (node->env.now >= reporter->window_end) {
+		reporter->window_end = node->env.now + ALARM_WINDOW;
+		reporter->mic_failures = 0;
+	}
+	reporter->alarm_owed |= ++reporter->mic_failures == CONFIG_HOPSEAL_ALARM_MIC_FAILURES;
+}
+
+void hopseal_reporter_service(struct hopseal_node *node)
+{
+	struct hopseal_reporter *reporter = &node->reporter;
+	struct hopseal_env *env = &node->env;
+	int parent = hopseal_mesh_parent(&node->mesh);
+	uint8_t epoch = hopseal_mesh_offer(&node->mesh)->epoch;
+
+	if (reporter->alarm_owed && (parent != HOPSEAL_NO_LINK || env->role == HOPSEAL_ROLE_SINK)) {
+		reporter->alarm_owed = false;
+		send_alarm(node);
+	}
+	if (parent == HOPSEAL_NO_LINK) {
+		return;
+	}
+	if (epoch != reporter->epoch || reporter->status_at == 0) {
+		uint64_t soon = HOPSEAL_MAX(env->now, reporter->spaced_until) + STATUS_SOON +
+				hopseal_random(env, 2 * STATUS_SOON);
+
+		reporter->epoch = epoch;
+		reporter->status_at =
+			reporter->status_at == 0 ? soon : HOPSEAL_MIN(reporter->status_at, soon);
+	}
+	if (hopseal_due(env, reporter->status_at)) {
+		reporter->status_at = hopseal_after_about(env, STATUS_INTERVAL * 2 / 3);
+		reporter->spaced_until = env->now + STATUS_SPACING;
+		send_status(node, parent);
+	}
+}
+
+static void get_status(struct hopseal_reader *r, struct hopseal_status *status)
+{
+	hopseal_cbor_get_fixed(r, status->parent.bytes, sizeof(status->parent.bytes));
+	status->depth = (uint8_t)hopseal_cbor_get_uint(r, UINT8_MAX);
+	status->dbm = (int8_t)hopseal_cbor_get_int(r, INT8_MIN, INT8_MAX);
+	status->quality = (uint8_t)hopseal_cbor_get_uint(r, 100);
+	status->revocation_version = hopseal_cbor_get_uint(r, UINT32_MAX);
+	for (size_t pairs = hopseal_cbor_get_map(r); pairs > 0; pairs--) {
+		uint32_t reason = hopseal_cbor_get_uint(r, UINT8_MAX);
+		uint32_t count = hopseal_cbor_get_uint(r, UINT32_MAX);
+
+		/* A later release may have more reasons. */
+		if (reason != HOPSEAL_REASON_NONE && reason < HOPSEAL_REASON_COUNT) {
+			status->counters[reason] = count;
+		}
+	}
+}
+
+enum hopseal_reason hopseal_reporter_receive(struct hopseal_node *node,
+					     const struct hopseal_addr *from,
+					     struct hopseal_span message)
+{
+	struct hopseal_reader r = hopseal_reader_of(message);
+	struct hopseal_event event = {.type = HOPSEAL_EVENT_ALARM, .peer = from};
+	struct hopseal_status status = {0};
+
+	if (hopseal_cbor_get_int(&r, HOPSEAL_CONTROL_STATUS, HOPSEAL_CONTROL_ALARM) ==
+	    HOPSEAL_CONTROL_STATUS) {
+		get_status(&r, &status);
+		event.type = HOPSEAL_EVENT_STATUS;
+		event.status = &status;
+	} else {
+		event.mic_failures = hopseal_cbor_get_uint(&r, UINT32_MAX);
+	}
+	if (r.failed) {
+		return HOPSEAL_REASON_MESSAGE_MALFORMED;
+	}
+	node->env.emit(&node->env, &event, HOPSEAL_NO_LINK);
+	return HOPSEAL_REASON_NONE;
+}
