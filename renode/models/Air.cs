@@ -134,7 +134,8 @@ namespace Antmicro.Renode.Peripherals.Hopseal
             double x = origin.X - target.X, y = origin.Y - target.Y, floors = Math.Abs(origin.Floor - target.Floor);
             var z = floors * channel.FloorHeight;
             var distance = Math.Max(1, Math.Sqrt(x * x + y * y + z * z));
-            var shadowing = Draw.Gauss(Draw.Hash(seed, Draw.Shadowing, Math.Min(from, to), Math.Max(from, to)));
+            var shadowing = from == Frame.Injected ? 0
+                : Draw.Gauss(Draw.Hash(seed, Draw.Shadowing, Math.Min(from, to), Math.Max(from, to)));
             return channel.LossAt1m + channel.Exponent * Decibels(distance) + channel.FloorLoss * floors
                 + channel.Shadowing * shadowing + extraLoss.GetValueOrDefault((from, to));
         }

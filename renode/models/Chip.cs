@@ -57,6 +57,7 @@ namespace Antmicro.Renode.Peripherals.Hopseal
             scheduler.Add(this);
             Bus.SetHookBeforePeripheralWrite<uint>(nvic, WatchForResetRequest);
             machine.Start();
+            machine.Pause();
         }
 
         public void PowerOn(long uptime = 0)
@@ -73,7 +74,9 @@ namespace Antmicro.Renode.Peripherals.Hopseal
             cpu.VectorTableOffset = 0;
             cpu.SP = Bus.ReadDoubleWord(0);
             cpu.PC = Bus.ReadDoubleWord(4);
+            // This takes the processor out of reset, and ends the thread on which Renode would run it.
             cpu.Resume();
+            cpu.Pause();
             Powered = Awake = true;
             ReadyAt = Now;
         }

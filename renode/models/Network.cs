@@ -8,10 +8,12 @@ namespace Antmicro.Renode.Peripherals.Hopseal
     using System.Globalization;
     using System.IO;
     using System.Linq;
+    using System.Text;
     using Antmicro.Renode.Core;
     using Antmicro.Renode.Exceptions;
 
-    public static class NetworkCommands
+    /// <summary>The Monitor command that `hopseal sim` gives, and its answers.</summary>
+    public static class Engine
     {
         /// <summary>Run plan.txt of the working folder on the machines node0, node1 and so on.</summary>
         public static void RunHopsealPlan(this Emulation emulation)
@@ -22,13 +24,29 @@ namespace Antmicro.Renode.Peripherals.Hopseal
                 {
                     network.Run();
                 }
-                Console.WriteLine("\nhopseal: finished");
+                Tell("finished");
             }
             catch(Exception error) when(error is RecoverableException || error is IOException)
             {
-                Console.WriteLine($"\nhopseal: failed {error.Message}");
+                Tell($"failed {error.Message}");
             }
         }
+
+        /// <summary>Send a line to the engine. If it is no longer there, Renode ends too.</summary>
+        public static void Tell(string text)
+        {
+            try
+            {
+                // Unlike Console, this stream reports a broken pipe.
+                Output.Write(Encoding.UTF8.GetBytes($"\nhopseal: {text}\n"));
+            }
+            catch(IOException)
+            {
+                Process.GetCurrentProcess().Kill();
+            }
+        }
+
+        private static readonly Stream Output = new FileStream("/dev/stdout", FileMode.Open, FileAccess.Write, FileShare.ReadWrite, 0);
     }
 
     /// <summary>One run of a plan, whose format tools/hopseal/sim/renode_plan.py describes.</summary>
@@ -121,7 +139,8 @@ namespace Antmicro.Renode.Peripherals.Hopseal
         {
             if(sinceReport.ElapsedMilliseconds >= 100)
             {
-                Console.WriteLine($"\nhopseal: progress {scheduler.Now / Scheduler.Microsecond}");
+                logs.ForEach(log => log.Flush());
+                Engine.Tell($"progress {scheduler.Now / Scheduler.Microsecond}");
                 sinceReport.Restart();
             }
         }

@@ -51,6 +51,8 @@ namespace Antmicro.Renode.Peripherals.Hopseal
             uart.WasReset += EndLine;
         }
 
+        public void Flush() => file.Flush();
+
         public void Dispose() => file.Dispose();
 
         private void Add(byte value)

@@ -71,6 +71,8 @@ def _environment(program: Path, folder: Path) -> dict[str, str]:
         "TMPDIR": str(folder),
         "DOTNET_EnableDiagnostics": "0",
         "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
+        # Profiling for a second round of compilation costs more than it gains in a short run.
+        "DOTNET_TieredPGO": "0",
     }
     prefix = program.resolve().parents[1]
     if (dotnet := prefix / "lib" / "dotnet").is_dir() and (prefix / "conda-meta").is_dir():
