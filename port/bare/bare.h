@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/*
+ * The port's drivers. Those that take a context are operations of struct hopseal_port or struct
+ * app_platform, and ignore it. Only the core's context calls a driver, but for its handler.
+ */
+
+#ifndef BARE_BARE_H_
+#define BARE_BARE_H_
+
+#include <hopseal/port.h>
+
+/* main.c: the core runs in PendSV, above curve jobs and below every device. */
+void core_handler(void);
+_Noreturn void curve_thread(void);
+
+/* startup.c */
+_Noreturn void hopseal_bare_reset(void);
+/* Have core_handler() run once no device's handler does. Any context may call it. */
+void core_wake(void);
+void stacks_print(void);
+
+/* clock.c */
+void clock_init(void);
+void clock_handler(void);
+uint64_t clock_now(void *ctx);
+/* Call core_wake() when @p at has come, and perhaps before. */
+void clock_wake_at(uint64_t at);
+
+/* console.c */
+void console_init(void);
+void console_handler(void);
+void console_print(const char *text);
+void console_print_number(uint32_t number);
+/* Send all that was printed, with no need of interrupts. */
+void console_flush(void);
+bool console_read(char *byte);
+
+/* entropy.c */
+void entropy_init(void);
+void entropy_handler(void);
+int entropy_read(void *ctx, uint8_t *out, size_t len);
+
+/* flash.c */
+int flash_load(void *ctx, enum hopseal_record record, uint8_t *out, size_t size);
+int flash_save(void *ctx, enum hopseal_record record, const uint8_t *data, size_t len);
+
+/* temperature.c */
+int temperature_read(void *ctx, int32_t *centi_celsius);
+
+/* radio.c */
+void radio_handler(void);
+void radio_configure(void *ctx, const struct hopseal_addr *addr, uint16_t pan_id, uint8_t channel);
+void radio_listen(void *ctx, bool on);
+void radio_send(void *ctx, const uint8_t *frame, size_t len, int8_t dbm);
+void radio_ack_power(void *ctx, int8_t dbm);
+/* Tell the node what the radio has received and sent since the last call. */
+void radio_deliver(struct hopseal_node *node);
+
+/* filter.c: decisions on a frame's header. A frame has no length byte and no FCS here. */
+#define FILTER_BYTES 13
+void filter_configure(const struct hopseal_addr *addr, uint16_t pan_id);
+void filter_set_pending(void *ctx, const struct hopseal_addr *addr, bool pending);
+/* Reads no more than FILTER_BYTES of the frame. */
+bool filter_accepts(const uint8_t *frame, size_t len);
+bool filter_wants_ack(const uint8_t *frame);
+/* Whether data waits for the sender of an accepted frame that wants an ACK. */
+bool filter_has_pending(const uint8_t *frame, size_t len);
+
+#endif /* BARE_BARE_H_ */

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* Joins the drivers to the portable application. */
+
+#include "bare.h"
+#include "nrf52840.h"
+#include "standalone.h"
+
+static struct app_standalone app;
+static uint64_t timer_due = HOPSEAL_NEVER;
+static struct hopseal_curve_job *volatile curve_job;
+static volatile bool curve_done;
+
+static void timer_set(void *ctx, uint64_t at)
+{
+	timer_due = at;
+}
+
+static void curve_start(void *ctx, struct hopseal_curve_job *job)
+{
+	curve_job = job;
+}
+
+static void write_line(void *ctx, const char *line, size_t len)
+{
+	static const char counters[] = "{\"event\":\"counters\"";
+
+	console_print(line);
+	console_print("\r\n");
+	if (strncmp(line, counters, sizeof(counters) - 1) == 0) {
+		stacks_print();
+	}
+}
+
+static const struct hopseal_port port = {
+	.radio = &hopseal_radio_nrf52840,
+	.now = clock_now,
+	.timer_set = timer_set,
+	.entropy = entropy_read,
+	.radio_configure = radio_configure,
+	.radio_listen = radio_listen,
+	.radio_send = radio_send,
+	.radio_ack_power = radio_ack_power,
+	.radio_pending = filter_set_pending,
+	.curve_start = curve_start,
+	.load = flash_load,
+	.save = flash_save,
+};
+
+static const struct app_platform platform = {
+	.port = &port,
+	.firmware = "bare",
+	.write = write_line,
+	.temperature = temperature_read,
+};
+
+void core_handler(void)
+{
+	static bool started;
+	char byte;
+
+	if (!started) {
+		started = true;
+		/* A node that cannot start says why, and goes on answering its console. */
+		(void)app_standalone_start(&app, &platform);
+	}
+	radio_deliver(&app.node);
+	if (curve_done) {
+		curve_done = false;
+		hopseal_node_curve_done(&app.node);
+	}
+	while (console_read(&byte)) {
+		app_standalone_input(&app, byte);
+	}
+	if (clock_now(NULL) >= timer_due) {
+		timer_due = HOPSEAL_NEVER;
+		app_standalone_timer(&app);
+	}
+	clock_wake_at(timer_due);
+}
+
+void curve_thread(void)
+{
+	console_init();
+	clock_init();
+	entropy_init();
+	core_wake();
+
+	for (;;) {
+		/* A masked interrupt still ends the sleep, so no job can slip in before it. */
+		irq_lock();
+		if (curve_job == NULL) {
+			wait_for_interrupt();
+		}
+		irq_unlock();
+
+		if (curve_job != NULL) {
+			hopseal_curve_run(curve_job);
+			curve_job = NULL;
+			curve_done = true;
+			core_wake();
+		}
+	}
+}
