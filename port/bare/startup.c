@@ -2,6 +2,8 @@
 
 /* Vectors, reset, faults and the two stacks. */
 
+#include <assert.h>
+
 #include "bare.h"
 #include "nrf52840.h"
 
@@ -30,6 +32,13 @@ static void fault_handler(void)
 	for (;;) {
 		wait_for_interrupt();
 	}
+}
+
+/* The C library calls this for a failed assert(). Its own version needs stdio and signals. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-*) */
+void __assert_func(const char *file, int line, const char *function, const char *expression)
+{
+	__builtin_trap();
 }
 
 static void paint(uint32_t *start, const uint32_t *end)
