@@ -5,9 +5,10 @@
 #include "keymgmt/internal.h"
 
 /* A responder repeats a message no more often than an initiator can ask for it. */
-#define REPEATS_MAX 12
+#define REPEATS_MAX  12
+#define BUSY_RESENDS 3
 /* How long the higher address holds back when both sides start at once. */
-#define YIELD       HOPSEAL_SECONDS(1)
+#define YIELD        HOPSEAL_SECONDS(1)
 
 /* Answers a repeat of the initiator's last message. */
 static enum hopseal_reason answer_repeat(struct hopseal_keymgmt *km, struct hopseal_session *s,
@@ -143,19 +144,32 @@ static enum hopseal_reason take_cookie(struct hopseal_keymgmt *km, struct hopsea
 	return HOPSEAL_REASON_NONE;
 }
 
-static enum hopseal_reason refusal_reason(struct hopseal_span body)
+static enum hopseal_reason take_refusal(struct hopseal_keymgmt *km, struct hopseal_session *s,
+					struct hopseal_span body)
 {
 	struct hopseal_reader r = hopseal_reader_of(body);
+	enum hopseal_reason reason = HOPSEAL_REASON_HANDSHAKE_REFUSED;
 
 	switch (hopseal_get_u8(&r)) {
 	case HOPSEAL_REFUSAL_FULL:
-		return HOPSEAL_REASON_PEER_FULL;
+		reason = HOPSEAL_REASON_PEER_FULL;
+		break;
 	case HOPSEAL_REFUSAL_BUSY:
+		/* Another handshake takes a fraction of a second, so the next resends may get in.
+		 */
+		if (s->resends < BUSY_RESENDS) {
+			return HOPSEAL_REASON_HANDSHAKE_BUSY;
+		}
+		reason = HOPSEAL_REASON_HANDSHAKE_BUSY;
+		break;
 	case HOPSEAL_REFUSAL_NO_SESSION:
-		return HOPSEAL_REASON_HANDSHAKE_BUSY;
+		reason = HOPSEAL_REASON_HANDSHAKE_BUSY;
+		break;
 	default:
-		return HOPSEAL_REASON_HANDSHAKE_REFUSED;
+		break;
 	}
+	hopseal_session_fail(km, s, reason);
+	return HOPSEAL_REASON_NONE;
 }
 
 static enum hopseal_reason to_initiator(struct hopseal_keymgmt *km,
@@ -176,12 +190,23 @@ static enum hopseal_reason to_initiator(struct hopseal_keymgmt *km,
 		s->resends = HOPSEAL_MIN(s->resends, 1);
 		return HOPSEAL_REASON_NONE;
 	case HOPSEAL_NOTICE_REFUSAL:
-		hopseal_session_fail(km, s, refusal_reason(fragment->body));
-		return HOPSEAL_REASON_NONE;
+		return take_refusal(km, s, fragment->body);
 	default:
 		return fragment->type == s->out.type + 1 ? take_fragment(km, s, fragment)
 							 : HOPSEAL_REASON_DUPLICATE;
 	}
+}
+
+static enum hopseal_reason take_abort(struct hopseal_keymgmt *km,
+				      const struct hopseal_exchange *exchange)
+{
+	struct hopseal_session *s = hopseal_session_find(km, exchange, false);
+
+	if (s == NULL || s->step != HOPSEAL_STEP_WAIT_3) {
+		return HOPSEAL_REASON_HANDSHAKE_UNEXPECTED;
+	}
+	hopseal_session_fail(km, s, HOPSEAL_REASON_HANDSHAKE_REFUSED);
+	return HOPSEAL_REASON_NONE;
 }
 
 static enum hopseal_reason take_hint(struct hopseal_keymgmt *km, const struct hopseal_addr *peer)
@@ -214,6 +239,8 @@ enum hopseal_reason hopseal_keymgmt_handshake(struct hopseal_keymgmt *km,
 	case HOPSEAL_NOTICE_WAIT:
 	case HOPSEAL_NOTICE_REFUSAL:
 		return to_initiator(km, &fragment);
+	case HOPSEAL_NOTICE_ABORT:
+		return take_abort(km, &fragment.exchange);
 	case HOPSEAL_NOTICE_HINT:
 		return take_hint(km, peer);
 	default:

@@ -171,11 +171,17 @@ void hopseal_session_fail(struct hopseal_keymgmt *km, struct hopseal_session *s,
 	struct hopseal_exchange exchange = s->exchange;
 	const struct hopseal_event event = {
 		.type = HOPSEAL_EVENT_HANDSHAKE_FAILED, .peer = &exchange.peer, .reason = reason};
-	bool tell_peer = !s->initiator && reason != HOPSEAL_REASON_HANDSHAKE_TIMEOUT;
+	bool initiator = s->initiator;
+	/* The peer holds a session open for us, and it was not the one that gave up. */
+	bool tell_peer = reason != HOPSEAL_REASON_HANDSHAKE_TIMEOUT &&
+			 reason != HOPSEAL_REASON_HANDSHAKE_REFUSED &&
+			 (!initiator || hopseal_handshake_needs_job(s));
 
 	hopseal_session_end(km, s);
 	hopseal_count(km->env, reason);
-	if (tell_peer) {
+	if (tell_peer && initiator) {
+		hopseal_guard_notify(km, &exchange, HOPSEAL_NOTICE_ABORT, hopseal_span_of(NULL, 0));
+	} else if (tell_peer) {
 		hopseal_guard_refuse(km, &exchange,
 				     reason == HOPSEAL_REASON_TABLE_FULL
 					     ? HOPSEAL_REFUSAL_FULL

@@ -88,6 +88,7 @@ enum hopseal_handshake_type {
 	HOPSEAL_NOTICE_WAIT = 6,
 	HOPSEAL_NOTICE_REFUSAL = 7,
 	HOPSEAL_NOTICE_HINT = 8,
+	HOPSEAL_NOTICE_ABORT = 9,
 };
 
 /* In the order of the protocol; each role passes over some. */
