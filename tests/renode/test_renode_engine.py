@@ -47,6 +47,12 @@ def test_renode_dies_and_its_logs_are_kept(tmp_path, stand_in):
     assert (tmp_path / "out" / "a.log").read_text() == "last\n"
 
 
+def test_a_long_script_error_does_not_wait_for_the_prompt(tmp_path, stand_in):
+    stand_in("echo 'There was an error executing command'; seq 20; sleep 60; echo waited")
+    with pytest.raises(HopsealError, match=r"19 \| 20$"):
+        run_one_node(tmp_path)
+
+
 @pytest.mark.parametrize("script", ["sleep 60", "yes 'hopseal: progress 0'"])
 def test_renode_hangs(tmp_path, stand_in, monkeypatch, script):
     stand_in(script)

@@ -104,6 +104,7 @@ def _follow(output: int, progress: Progress) -> None:
     """Pass progress on until the run has finished. Raise if it fails, stalls or dies."""
     recent: deque[str] = deque(maxlen=_LINES_QUOTED)
     done_us = 0
+    script_failed = False
     deadline = time.monotonic() + PATIENCE_S
     for line in _lines(output):
         kind, _, detail = line.removeprefix(_REPORT).partition(" ")
@@ -117,7 +118,9 @@ def _follow(output: int, progress: Progress) -> None:
             done_us = int(detail)
             deadline = time.monotonic() + PATIENCE_S
             progress(done_us)
-        if not line and any(_SCRIPT_ERROR in text for text in recent):
+        # After a script's error Renode waits at its prompt, so silence ends the explanation.
+        script_failed = script_failed or _SCRIPT_ERROR in line
+        if script_failed and not line:
             break
         if time.monotonic() > deadline:
             raise HopsealError(
