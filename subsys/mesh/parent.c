@@ -14,6 +14,8 @@
 
 #define REPAIR_TIME     HOPSEAL_SECONDS(3)
 #define HOLD_DOWN       HOPSEAL_MS(500)
+/* A new parent may have evicted our link, and its hint should come before any data goes. */
+#define ADOPTION_HOLD   HOPSEAL_MS(50)
 /* A working parent is kept at least this long, and is left only for a node heard this often. */
 #define SETTLE_TIME     HOPSEAL_SECONDS(20)
 #define SAMPLES_TO_MOVE 3
@@ -150,6 +152,7 @@ static void adopt(struct hopseal_mesh *mesh, int link)
 	set_parent(mesh, link, false);
 	hopseal_neighbor_update_use(mesh, link);
 	mesh->links[link].report_wanted = true;
+	mesh->links[link].hold_until = mesh->env->now + ADOPTION_HOLD;
 	mesh->adopted_at = mesh->env->now;
 	mesh->detach_at = HOPSEAL_NEVER;
 	mesh->connect_failures = 0;
