@@ -27,6 +27,8 @@ TRUE = ("1", "True")
 
 def dissect(capture: Path, config: Path) -> list[dict[str, str]]:
     command = ["tshark", "-n", "-r", capture, "-o", "udp.check_checksum:TRUE", "-T", "fields"]
+    # Left to guess, Wireshark takes some random handshake bytes for DNS.
+    command += ["-d", f"udp.port=={HANDSHAKE}-{CONTROL},data"]
     result = subprocess.run(
         command + [f"-e{field}" for field in FIELDS],
         env=os.environ | {"WIRESHARK_CONFIG_DIR": str(config)},
