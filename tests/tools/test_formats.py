@@ -14,6 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 from hopseal.authority import Authority, Role
 from hopseal.errors import HopsealError
 from hopseal.identity import Identity
+from hopseal.radio import Radio
 from hopseal.settings import Objective, Policy, Setting
 from hopseal.sim import network
 from hopseal.sim.scenario import Scenario
@@ -93,3 +94,9 @@ def test_one_seed_gives_one_network_and_another_seed_other_keys(pair):
     assert first == again
     assert len({node.identity for node in first + other}) == 4
     assert all(node.eui64 != node.eui64[::-1] for node in first)
+
+
+def test_the_summarys_currents_match_the_firmwares_table():
+    source = (Path(__file__).parents[2] / "subsys/txpower/radio_nrf52840.c").read_text()
+    in_c = {int(dbm): int(ua) / 1000 for dbm, ua in re.findall(r"\{(-?\d+), (\d+)\}", source)}
+    assert Radio.load("nrf52840").transmit_ma == in_c
