@@ -19,6 +19,10 @@
 #define PUBLIC_KEY      PSA_KEY_TYPE_ECC_PUBLIC_KEY(PSA_ECC_FAMILY_SECP_R1)
 #define ECDSA           PSA_ALG_DETERMINISTIC_ECDSA(PSA_ALG_SHA_256)
 
+#if defined(CONFIG_MBEDTLS_HEAP_SIZE) && CONFIG_MBEDTLS_HEAP_SIZE < 8192
+#error "With Zephyr's default heap every handshake would fail: set CONFIG_MBEDTLS_HEAP_SIZE=8192"
+#endif
+
 /* PSA takes only uncompressed points. */
 static psa_status_t decompress(const uint8_t point[HOPSEAL_POINT_SIZE],
 			       uint8_t out[FULL_POINT_SIZE])

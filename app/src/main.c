@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* The application on Zephyr: a sensor sends readings through a UDP socket, the sink prints them. */
+
+#include <zephyr/drivers/sensor.h>
+#include <zephyr/kernel.h>
+#include <zephyr/net/socket.h>
+
+#include <hopseal/zephyr.h>
+
+#include "printer.h"
+#include "schedule.h"
+#include "sink.h"
+
+/* A changed reading interval is noticed within this time. */
+#define LONGEST_SLEEP_US (60ULL * USEC_PER_SEC)
+
+static const struct device *const thermometer = DEVICE_DT_GET(DT_NODELABEL(temp));
+
+static int open_socket(void)
+{
+	const struct sockaddr_in6 local = {
+		.sin6_family = AF_INET6,
+		.sin6_port = htons(HOPSEAL_UDP_READINGS),
+	};
+	int sock = zsock_socket(AF_INET6, SOCK_DGRAM, IPPROTO_UDP);
+
+	if (sock < 0 || zsock_bind(sock, (const struct sockaddr *)&local, sizeof(local)) < 0) {
+		return -EIO;
+	}
+	return sock;
+}
+
+/* Only the sink wants datagrams. A sensor reads its socket too, or they would pile up in it. */
+static void receive(int sock, bool sink)
+{
+	static struct app_ledger ledger;
+	/* With a byte to spare, a longer datagram is not cut down to a valid reading. */
+	uint8_t payload[APP_READING_MAX_SIZE + 1];
+	struct sockaddr_in6 source;
+	socklen_t source_len = sizeof(source);
+	struct hopseal_addr from;
+	enum hopseal_reason reason = HOPSEAL_REASON_UNDELIVERABLE;
+	ssize_t len = zsock_recvfrom(sock, payload, sizeof(payload), ZSOCK_MSG_DONTWAIT,
+				     (struct sockaddr *)&source, &source_len);
+
+	if (len < 0) {
+		return;
+	}
+	hopseal_addr_from_ipv6(&source.sin6_addr, &from);
+
+	struct hopseal_node *node = hopseal_lock();
+
+	if (sink) {
+		reason = app_sink_receive(&ledger, &app_printer, &from, payload, (size_t)len);
+	}
+	if (reason != HOPSEAL_REASON_NONE) {
+		hopseal_node_count(node, reason);
+	}
+	hopseal_unlock();
+}
+
+static int read_temperature(int32_t *centi_celsius)
+{
+	struct sensor_value value;
+	int err = device_is_ready(thermometer) ? sensor_sample_fetch(thermometer) : -ENODEV;
+
+	if (err == 0) {
+		err = sensor_channel_get(thermometer, SENSOR_CHAN_DIE_TEMP, &value);
+	}
+	if (err == 0) {
+		*centi_celsius = (int32_t)sensor_value_to_centi(&value);
+	}
+	return err;
+}
+
+static int send_reading(int sock, const struct app_reading *reading)
+{
+	struct sockaddr_in6 sink = {
+		.sin6_family = AF_INET6,
+		.sin6_port = htons(HOPSEAL_UDP_READINGS),
+	};
+	uint8_t payload[APP_READING_MAX_SIZE];
+	size_t len = app_reading_encode(reading, payload);
+
+	hopseal_addr_to_ipv6(&hopseal_addr_sink, &sink.sin6_addr);
+	if (zsock_sendto(sock, payload, len, 0, (struct sockaddr *)&sink, sizeof(sink)) < 0) {
+		return -errno;
+	}
+	return 0;
+}
+
+static void make_reading(int sock, uint32_t boot_id, uint32_t seq)
+{
+	struct app_reading reading = {.boot_id = boot_id, .seq = seq};
+	int err = read_temperature(&reading.centi_celsius);
+
+	if (err == 0) {
+		err = send_reading(sock, &reading);
+	}
+	hopseal_lock();
+	app_console_made(&app_printer, &reading, err);
+	hopseal_unlock();
+}
+
+static uint64_t now_us(void)
+{
+	return k_ticks_to_us_floor64(k_uptime_ticks());
+}
+
+static uint32_t reading_interval_ms(void)
+{
+	int32_t interval = hopseal_node_get(hopseal_lock(), HOPSEAL_SETTING_READING_INTERVAL);
+
+	hopseal_unlock();
+	return (uint32_t)interval;
+}
+
+static bool wait_for_datagram(int sock, uint64_t until)
+{
+	struct zsock_pollfd readable = {.fd = sock, .events = ZSOCK_POLLIN};
+	uint64_t now = now_us();
+	uint64_t wait_us = until > now ? MIN(until - now, LONGEST_SLEEP_US) : 0;
+
+	return zsock_poll(&readable, 1, (int)DIV_ROUND_UP(wait_us, USEC_PER_MSEC)) > 0;
+}
+
+/* Prints the first line, and returns the socket or a negative errno. */
+static int start(struct hopseal_node_info *self)
+{
+	int err = hopseal_start_result();
+	int sock = err == 0 ? open_socket() : err;
+	struct hopseal_node *node = hopseal_lock();
+
+	err = sock < 0 ? sock : hopseal_node_info(node, self);
+	if (err == 0) {
+		app_console_boot(&app_printer, self, "zephyr");
+	} else {
+		app_console_halted(&app_printer, err);
+	}
+	hopseal_unlock();
+	return err == 0 ? sock : err;
+}
+
+int main(void)
+{
+	struct hopseal_node_info self;
+	struct app_schedule schedule;
+	int sock = start(&self);
+
+	if (sock < 0) {
+		return 0;
+	}
+	app_schedule_init(&schedule, &self);
+	for (;;) {
+		uint32_t seq;
+
+		if (app_schedule_poll(&schedule, now_us(), reading_interval_ms(), &seq)) {
+			make_reading(sock, self.boot_id, seq);
+		}
+		if (wait_for_datagram(sock, schedule.due)) {
+			receive(sock, self.role == HOPSEAL_ROLE_SINK);
+		}
+	}
+}

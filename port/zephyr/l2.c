@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+#include "l2.h"
+
+#include <zephyr/kernel.h>
+#include <zephyr/net/ieee802154_radio.h>
+#include <zephyr/net/net_if.h>
+#include <zephyr/net/net_l2.h>
+
+#include "lowpan.h"
+#include "runner.h"
+
+static struct net_if *interface;
+static bool node_running;
+
+static K_FIFO_DEFINE(frames);
+static K_FIFO_DEFINE(outbound);
+static K_FIFO_DEFINE(inbound);
+
+static void count(enum hopseal_reason reason)
+{
+	hopseal_node_count(hopseal_lock(), reason);
+	hopseal_unlock();
+}
+
+/* The driver calls this. The interface stays down until it has the credential's address. */
+void ieee802154_init(struct net_if *iface)
+{
+	interface = iface;
+	net_if_flag_set(iface, NET_IF_NO_AUTO_START);
+	net_if_flag_set(iface, NET_IF_IPV6_NO_ND);
+	net_if_flag_set(iface, NET_IF_IPV6_NO_MLD);
+	net_if_flag_clear(iface, NET_IF_IPV4);
+}
+
+static bool add_address(const struct hopseal_addr *addr)
+{
+	struct in6_addr ipv6;
+
+	hopseal_addr_to_ipv6(addr, &ipv6);
+	return net_if_ipv6_addr_add(interface, &ipv6, NET_ADDR_AUTOCONF, 0) != NULL;
+}
+
+int hopseal_l2_up(const struct hopseal_node_info *info)
+{
+	struct hopseal_addr addr = info->addr;
+
+	/* Zephyr sends from the first link-local address, so the anycast one comes second. */
+	if (net_if_set_link_addr(interface, addr.bytes, sizeof(addr.bytes), NET_LINK_IEEE802154) !=
+		    0 ||
+	    !add_address(&addr) ||
+	    (info->role == HOPSEAL_ROLE_SINK && !add_address(&hopseal_addr_sink))) {
+		return -EIO;
+	}
+	node_running = true;
+	return net_if_up(interface) == 0 ? 0 : -EIO;
+}
+
+bool hopseal_l2_take_frame(struct hopseal_node *node)
+{
+	struct net_pkt *pkt = k_fifo_get(&frames, K_NO_WAIT);
+	uint8_t frame[HOPSEAL_FRAME_MAX];
+
+	if (pkt == NULL) {
+		return false;
+	}
+
+	size_t len = net_pkt_get_len(pkt);
+	int8_t rssi_dbm = (int8_t)CLAMP(net_pkt_ieee802154_rssi_dbm(pkt), INT8_MIN, INT8_MAX);
+	bool whole = len <= sizeof(frame) && net_pkt_read(pkt, frame, len) == 0;
+
+	/* The driver needs this buffer for the ACK of whatever the node sends in answer. */
+	net_pkt_unref(pkt);
+	if (whole) {
+		hopseal_node_received(node, frame, len, rssi_dbm);
+	} else {
+		hopseal_node_count(node, HOPSEAL_REASON_FRAME_MALFORMED);
+	}
+	return true;
+}
+
+bool hopseal_l2_take_packet(struct hopseal_node *node)
+{
+	struct net_pkt *pkt = k_fifo_get(&outbound, K_NO_WAIT);
+
+	if (pkt == NULL) {
+		return false;
+	}
+	hopseal_lowpan_send(node, pkt);
+	net_pkt_unref(pkt);
+	return true;
+}
+
+void hopseal_l2_datagram(void *ctx, const struct hopseal_datagram *datagram)
+{
+	struct net_pkt *pkt;
+	enum hopseal_reason refusal = hopseal_lowpan_expand(interface, datagram, &pkt);
+
+	if (refusal == HOPSEAL_REASON_NONE) {
+		k_fifo_put(&inbound, pkt);
+	} else {
+		count(refusal);
+	}
+}
+
+void hopseal_l2_deliver(void)
+{
+	struct net_pkt *pkt;
+
+	while ((pkt = k_fifo_get(&inbound, K_NO_WAIT)) != NULL) {
+		if (net_recv_data(interface, pkt) != 0) {
+			net_pkt_unref(pkt);
+			count(HOPSEAL_REASON_PORT_OVERRUN);
+		}
+	}
+}
+
+/*
+ * The driver's frames have no address family. A packet that has one was made on this node: a
+ * datagram from hopseal_l2_deliver(), or the stack's own copy of a multicast that it sent.
+ */
+static enum net_verdict l2_recv(struct net_if *iface, struct net_pkt *pkt)
+{
+	if (net_pkt_family(pkt) == AF_INET6) {
+		return NET_CONTINUE;
+	}
+	k_fifo_put(&frames, pkt);
+	hopseal_runner_wake();
+	return NET_OK;
+}
+
+/*
+ * Zephyr gives a socket's caller no error from here, so nothing is lost by queueing the packet,
+ * and the caller's stack need not have room for the core.
+ */
+static int l2_send(struct net_if *iface, struct net_pkt *pkt)
+{
+	int len = (int)net_pkt_get_len(pkt);
+
+	k_fifo_put(&outbound, pkt);
+	hopseal_runner_wake();
+	return len;
+}
+
+/* A running node stays up: its radio would go on acknowledging frames that Zephyr then drops. */
+static int l2_enable(struct net_if *iface, bool up)
+{
+	if (!node_running) {
+		return -ENETDOWN;
+	}
+	return up ? 0 : -ENOTSUP;
+}
+
+static enum net_l2_flags l2_flags(struct net_if *iface)
+{
+	return NET_L2_MULTICAST | NET_L2_MULTICAST_SKIP_JOIN_SOLICIT_NODE;
+}
+
+NET_L2_INIT(CUSTOM_IEEE802154_L2, l2_recv, l2_send, l2_enable, l2_flags);

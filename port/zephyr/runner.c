@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+#include "runner.h"
+
+#include <zephyr/drivers/entropy.h>
+#include <zephyr/init.h>
+#include <zephyr/kernel.h>
+#include <zephyr/logging/log.h>
+
+#include "curve_thread.h"
+#include "l2.h"
+#include "node/node.h"
+#include "radio.h"
+#include "storage.h"
+
+LOG_MODULE_REGISTER(hopseal, CONFIG_HOPSEAL_LOG_LEVEL);
+
+static K_THREAD_STACK_DEFINE(stack, CONFIG_HOPSEAL_STACK_SIZE);
+static struct k_thread thread;
+static K_SEM_DEFINE(wake, 0, 1);
+static K_SEM_DEFINE(started, 0, 1);
+static int start_result = -EAGAIN;
+
+/* Guards the three below. */
+static K_MUTEX_DEFINE(lock);
+static struct hopseal_node node;
+static sys_slist_t listeners;
+static uint64_t timer_due = HOPSEAL_NEVER;
+
+struct hopseal_node *hopseal_lock(void)
+{
+	(void)k_mutex_lock(&lock, K_FOREVER);
+	return &node;
+}
+
+void hopseal_unlock(void)
+{
+	(void)k_mutex_unlock(&lock);
+}
+
+void hopseal_listener_add(struct hopseal_listener *listener)
+{
+	hopseal_lock();
+	(void)sys_slist_find_and_remove(&listeners, &listener->link);
+	sys_slist_append(&listeners, &listener->link);
+	hopseal_unlock();
+}
+
+void hopseal_listener_remove(struct hopseal_listener *listener)
+{
+	hopseal_lock();
+	(void)sys_slist_find_and_remove(&listeners, &listener->link);
+	hopseal_unlock();
+}
+
+int hopseal_start_result(void)
+{
+	return start_result;
+}
+
+void hopseal_runner_wake(void)
+{
+	k_sem_give(&wake);
+}
+
+static uint64_t now(void *ctx)
+{
+	return k_ticks_to_us_floor64(k_uptime_ticks());
+}
+
+static void timer_set(void *ctx, uint64_t at)
+{
+	timer_due = at;
+	if (k_current_get() != &thread) {
+		hopseal_runner_wake();
+	}
+}
+
+static int entropy(void *ctx, uint8_t *out, size_t len)
+{
+	const struct device *source = DEVICE_DT_GET(DT_CHOSEN(zephyr_entropy));
+
+	if (!device_is_ready(source) || len > UINT16_MAX) {
+		return -EIO;
+	}
+	return entropy_get_entropy(source, out, (uint16_t)len);
+}
+
+static void on_event(void *ctx, const struct hopseal_event *event)
+{
+	struct hopseal_listener *listener;
+
+	SYS_SLIST_FOR_EACH_CONTAINER(&listeners, listener, link)
+	{
+		listener->event(listener, event);
+	}
+}
+
+static const struct hopseal_port port = {
+	.radio = &hopseal_radio_nrf52840,
+	.now = now,
+	.timer_set = timer_set,
+	.entropy = entropy,
+	.radio_configure = hopseal_radio_configure,
+	.radio_listen = hopseal_radio_listen,
+	.radio_send = hopseal_radio_send,
+	.radio_ack_power = hopseal_radio_ack_power,
+	.radio_pending = hopseal_radio_pending,
+	.curve_start = hopseal_curve_thread_start,
+	.load = hopseal_storage_load,
+	.save = hopseal_storage_save,
+};
+
+static const struct hopseal_callbacks callbacks = {
+	.datagram = hopseal_l2_datagram,
+	.event = on_event,
+};
+
+static int start_node(void)
+{
+	struct hopseal_node_info info;
+	int err = hopseal_radio_ready() ? 0 : -EIO;
+
+	hopseal_lock();
+	if (err == 0) {
+		err = hopseal_node_start(&node, &port, &callbacks, NULL);
+	}
+	if (err == 0) {
+		err = hopseal_node_info(&node, &info);
+	}
+	hopseal_unlock();
+	return err == 0 ? hopseal_l2_up(&info) : err;
+}
+
+/*
+ * Takes at most one thing from each source, so that none starves another. The end of a
+ * transmission comes before any frame, which may be the answer to it.
+ */
+static bool step(void)
+{
+	enum hopseal_tx_result result;
+	bool worked = false;
+
+	if (hopseal_radio_take_result(&result)) {
+		hopseal_node_sent(&node, result);
+		worked = true;
+	}
+	worked |= hopseal_l2_take_frame(&node);
+	if (hopseal_curve_thread_take_done()) {
+		hopseal_node_curve_done(&node);
+		worked = true;
+	}
+	if (now(NULL) >= timer_due) {
+		timer_due = HOPSEAL_NEVER;
+		hopseal_node_timer(&node);
+		worked = true;
+	}
+	worked |= hopseal_l2_take_packet(&node);
+	return worked;
+}
+
+static void run(void *p1, void *p2, void *p3)
+{
+	start_result = start_node();
+	k_sem_give(&started);
+	if (start_result != 0) {
+		LOG_ERR("Not joining: %s (%d)",
+			start_result == -ENOENT ? "not provisioned" : "start failed", start_result);
+		return;
+	}
+
+	for (;;) {
+		hopseal_lock();
+		bool worked = step();
+		uint64_t due = timer_due;
+
+		hopseal_unlock();
+		hopseal_l2_deliver();
+		if (!worked) {
+			(void)k_sem_take(&wake,
+					 due == HOPSEAL_NEVER ? K_FOREVER : K_TIMEOUT_ABS_US(due));
+		}
+	}
+}
+
+/* Waits for the start, so that main() finds the interface up. */
+static int init(void)
+{
+	k_thread_create(&thread, stack, K_THREAD_STACK_SIZEOF(stack), run, NULL, NULL, NULL,
+			CONFIG_HOPSEAL_THREAD_PRIORITY, 0, K_NO_WAIT);
+	(void)k_thread_name_set(&thread, "hopseal");
+	return k_sem_take(&started, K_FOREVER);
+}
+
+SYS_INIT(init, APPLICATION, CONFIG_HOPSEAL_INIT_PRIORITY);

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* Hopseal's thread, which makes every call into the node that the application does not. */
+
+#ifndef HOPSEAL_PORT_ZEPHYR_RUNNER_H_
+#define HOPSEAL_PORT_ZEPHYR_RUNNER_H_
+
+#include <hopseal/zephyr.h>
+
+/* Has the thread look for work. Never waits. */
+void hopseal_runner_wake(void);
+
+#endif /* HOPSEAL_PORT_ZEPHYR_RUNNER_H_ */

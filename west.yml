@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: Apache-2.0
+
+manifest:
+  version: "0.13"
+
+  self:
+    path: hopseal
+
+  projects:
+    - name: zephyr
+      url: https://github.com/zephyrproject-rtos/zephyr
+      revision: v4.2.0
+      import:
+        name-allowlist:
+          - cmsis_6
+          - hal_nordic
+          - mbedtls
+
+    - name: tinycbor
+      url: https://github.com/intel/tinycbor
+      revision: v0.6.1
+      path: modules/lib/tinycbor
+
+    - name: p256-cortex-m4
+      url: https://github.com/Emill/P256-Cortex-M4
+      revision: ecd3ec2222fc9e18b6b44c86bb7183971a2041fc
+      path: modules/crypto/p256-cortex-m4
