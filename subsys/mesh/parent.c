@@ -21,6 +21,7 @@
 #define SAMPLES_TO_MOVE 3
 /* A parent that fails this many frames in a row is left for anything that works. */
 #define FAILURES_SHAKY  3
+#define SETTLE_SHAKY    HOPSEAL_SECONDS(5)
 
 /* A handshake ends in an event; this is in case that names another outcome or none. */
 #define CONNECT_TIME      HOPSEAL_SECONDS(10)
@@ -140,7 +141,7 @@ static void set_parent(struct hopseal_mesh *mesh, int link, bool unreachable)
 	int old = mesh->parent;
 
 	mesh->parent = link;
-	hopseal_txpower_set_parent(mesh->txpower, link, unreachable);
+	hopseal_txpower_set_parent(mesh->txpower, link);
 	if (old != HOPSEAL_NO_LINK) {
 		mesh->links[old].report_owed = !unreachable;
 		hopseal_neighbor_update_use(mesh, old);
@@ -222,7 +223,10 @@ void hopseal_parent_handshake_ended(struct hopseal_mesh *mesh, const struct hops
 				    enum hopseal_reason reason)
 {
 	struct hopseal_hint *hint = hopseal_hint_find(mesh, peer);
+	/* Fragments of two messages, or one forged fragment, make a malformed or unproven one. */
 	bool passing = reason == HOPSEAL_REASON_HANDSHAKE_BUSY ||
+		       reason == HOPSEAL_REASON_HANDSHAKE_MALFORMED ||
+		       reason == HOPSEAL_REASON_HANDSHAKE_UNPROVEN ||
 		       reason == HOPSEAL_REASON_HANDSHAKE_TIMEOUT ||
 		       reason == HOPSEAL_REASON_NO_ENTROPY;
 
@@ -274,7 +278,7 @@ static void improve_parent(struct hopseal_mesh *mesh)
 	int link;
 
 	follow_parent(mesh);
-	if (!shaky && !has_come(mesh, mesh->adopted_at + SETTLE_TIME)) {
+	if (!has_come(mesh, mesh->adopted_at + (shaky ? SETTLE_SHAKY : SETTLE_TIME))) {
 		return;
 	}
 	link = best_link(mesh);

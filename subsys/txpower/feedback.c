@@ -134,8 +134,8 @@ void hopseal_txpower_get_feedback(struct hopseal_txpower *tp, int link, struct h
 {
 	struct hopseal_txpower_link *l = &tp->links[link];
 	uint8_t received = (uint8_t)hopseal_cbor_get_uint(r, UINT8_MAX);
-	uint8_t arrived = received - l->acknowledged;
-	struct hopseal_feedback news = {.first = l->out.weight == 0, .share = 100};
+	struct hopseal_feedback news = {.first = l->out.weight == 0,
+					.arrived = received - l->acknowledged};
 	int loss_db[HOPSEAL_FEEDBACK_SAMPLES];
 	struct hopseal_window window;
 	struct hopseal_span strengths;
@@ -151,9 +151,6 @@ void hopseal_txpower_get_feedback(struct hopseal_txpower *tp, int link, struct h
 	count = match_samples(tp, l, &window, strengths, loss_db);
 	news.sampled = count > 0;
 	news.jumped = hopseal_path_add_all(&l->out, loss_db, count);
-	if (arrived < l->attempts) {
-		news.share = (uint8_t)(100 * arrived / l->attempts);
-	}
 	l->acknowledged = received;
 	l->attempts = 0;
 	if (asked) {

@@ -19,9 +19,8 @@ static uint8_t link_level(const struct hopseal_txpower *tp, int link, uint8_t mi
 	return the_level(tp, 0);
 }
 
-static uint32_t cost(const struct hopseal_txpower *tp, int link, const struct hopseal_path *path)
+static uint32_t cost(const struct hopseal_txpower *tp, const struct hopseal_path *path)
 {
-	(void)link;
 	return hopseal_model_transmissions(tp, the_level(tp, 0), path);
 }
 

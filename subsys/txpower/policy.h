@@ -13,8 +13,8 @@ struct hopseal_feedback {
 	bool sampled;
 	bool first;
 	bool jumped;
-	/* The percentage of our transmissions since the last report that arrived. */
-	uint8_t share;
+	/* How many of our transmissions have arrived since its last report. */
+	uint8_t arrived;
 };
 
 /* The four hooks that return nothing may be NULL. */
@@ -23,13 +23,12 @@ struct hopseal_policy {
 	uint8_t (*level)(const struct hopseal_txpower *tp, int link, uint8_t misses);
 	/* The level of any other frame, given the one that would reach its audience. */
 	uint8_t (*other)(const struct hopseal_txpower *tp, uint8_t needed);
-	/* What a frame costs on a path; link is none for a neighbour that we only hear. */
-	uint32_t (*cost)(const struct hopseal_txpower *tp, int link,
-			 const struct hopseal_path *path);
+	/* What a frame costs on a path. */
+	uint32_t (*cost)(const struct hopseal_txpower *tp, const struct hopseal_path *path);
 
 	void (*feedback)(struct hopseal_txpower *tp, int link, const struct hopseal_feedback *news);
 	void (*outcome)(struct hopseal_txpower *tp, int link, bool delivered, uint8_t misses);
-	void (*new_parent)(struct hopseal_txpower *tp, bool lost);
+	void (*new_parent)(struct hopseal_txpower *tp, int link);
 	void (*service)(struct hopseal_txpower *tp);
 
 	/* The policy itself says when a child is owed a report. */

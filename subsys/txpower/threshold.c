@@ -29,18 +29,22 @@ static uint8_t other(const struct hopseal_txpower *tp, uint8_t needed)
 	return HOPSEAL_MAX(needed, tp->threshold.level);
 }
 
-static uint32_t cost(const struct hopseal_txpower *tp, int link, const struct hopseal_path *path)
+/* Routing knows nothing of power: the tree is the one that the starting level builds. */
+static uint32_t cost(const struct hopseal_txpower *tp, const struct hopseal_path *path)
 {
-	(void)link;
-	return hopseal_model_transmissions(tp, tp->threshold.level, path);
+	return hopseal_model_transmissions(tp, tp->start, path);
 }
 
-static void judge(struct hopseal_txpower *tp, uint8_t share)
+/* Acts on the share of transmissions since the last judgement that a parent has reported. */
+static void judge(struct hopseal_txpower *tp)
 {
 	struct hopseal_threshold *t = &tp->threshold;
+	uint8_t share = (uint8_t)(100U * t->arrived / t->attempts);
 	uint8_t level = t->level;
 
-	t->reported_at = tp->env->now;
+	t->judged_at = tp->env->now;
+	t->attempts = 0;
+	t->arrived = 0;
 	if (t->lowered && share + SHARP_DROP <= t->last_share &&
 	    tp->env->settings[HOPSEAL_SETTING_TXPOWER_POLICY] == HOPSEAL_TXPOWER_THRESHOLD_FLOOR) {
 		t->floor = HOPSEAL_MIN(level + 1, tp->cap);
@@ -59,46 +63,52 @@ static void judge(struct hopseal_txpower *tp, uint8_t share)
 	t->lowered = level < t->level;
 	t->level = level;
 	t->changed_at = tp->env->now;
-	for (int link = 0; link < tp->env->link_end; link++) {
-		hopseal_txpower_refresh(tp, link);
-	}
 	hopseal_txpower_set_level(tp, tp->parent, level);
 }
 
 static void feedback(struct hopseal_txpower *tp, int link, const struct hopseal_feedback *news)
 {
-	if (link == tp->parent) {
-		judge(tp, news->share);
-	} else {
+	struct hopseal_threshold *t = &tp->threshold;
+
+	if (link != tp->parent) {
 		hopseal_policy_margin.feedback(tp, link, news);
+		return;
+	}
+	t->arrived = HOPSEAL_MIN(t->arrived + news->arrived, t->attempts);
+	/* Reports also come out of turn, after a change of parent. */
+	if (t->attempts > 0 && tp->env->now >= t->judged_at + PERIOD / 2) {
+		judge(tp);
 	}
 }
 
 static void outcome(struct hopseal_txpower *tp, int link, bool delivered, uint8_t misses)
 {
+	struct hopseal_threshold *t = &tp->threshold;
+
 	if (link != tp->parent) {
 		hopseal_policy_margin.outcome(tp, link, delivered, misses);
-	} else if (tp->threshold.packets < WARM_UP) {
-		tp->threshold.packets++;
+		return;
 	}
+	if (t->attempts == 0) {
+		t->silent_at = tp->env->now + PERIOD + PERIOD / 8;
+	}
+	t->attempts += misses + delivered;
+	t->packets += t->packets < WARM_UP;
 }
 
-/* Called while tp->parent is still the old one. */
-static void new_parent(struct hopseal_txpower *tp, bool lost)
+static void new_parent(struct hopseal_txpower *tp, int link)
 {
-	if (lost) {
-		judge(tp, 0);
-	} else {
+	if (link != tp->threshold.floor_link) {
 		tp->threshold.floor = 0;
+		tp->threshold.floor_link = link;
 	}
-	tp->threshold.reported_at = tp->env->now;
 }
 
 static void service(struct hopseal_txpower *tp)
 {
-	if (tp->parent != HOPSEAL_NO_LINK && tp->links[tp->parent].attempts > 0 &&
-	    hopseal_due(tp->env, tp->threshold.reported_at + 2 * PERIOD)) {
-		judge(tp, 0);
+	if (tp->parent != HOPSEAL_NO_LINK && tp->threshold.attempts > 0 &&
+	    hopseal_due(tp->env, tp->threshold.silent_at)) {
+		judge(tp);
 	}
 	if (!hopseal_due(tp->env, tp->period_at)) {
 		return;

@@ -40,7 +40,7 @@ void hopseal_txpower_configure(struct hopseal_txpower *tp)
 	tp->policy = chosen_policy(tp->env);
 	tp->cap = hopseal_level_at(tp, tp->env->settings[HOPSEAL_SETTING_TXPOWER_MAX_DBM]);
 	tp->start = HOPSEAL_MIN(hopseal_level_at(tp, START_DBM), tp->cap);
-	tp->threshold = (struct hopseal_threshold){.level = tp->start, .reported_at = tp->env->now};
+	tp->threshold = (struct hopseal_threshold){.level = tp->start};
 	for (int link = 0; link < tp->env->link_end; link++) {
 		struct hopseal_txpower_link *l = &tp->links[link];
 
@@ -113,7 +113,7 @@ void hopseal_txpower_refresh(struct hopseal_txpower *tp, int link)
 {
 	struct hopseal_path path = both_ways(&tp->links[link]);
 
-	tp->links[link].cost = path.weight == 0 ? UINT32_MAX : tp->policy->cost(tp, link, &path);
+	tp->links[link].cost = path.weight == 0 ? UINT32_MAX : tp->policy->cost(tp, &path);
 	tp->ack_needed = 0;
 	for (int other = 0; other < tp->env->link_end; other++) {
 		const struct hopseal_txpower_link *l = &tp->links[other];
@@ -132,7 +132,7 @@ uint32_t hopseal_txpower_path_cost(const struct hopseal_txpower *tp,
 	/* Of many rough estimates the best is probably flattering, so few samples count against. */
 	struct hopseal_path worst = hopseal_path_at_worst(path, 0);
 
-	return tp->policy->cost(tp, HOPSEAL_NO_LINK, &worst);
+	return tp->policy->cost(tp, &worst);
 }
 
 void hopseal_txpower_service(struct hopseal_txpower *tp)
@@ -186,15 +186,16 @@ void hopseal_txpower_set_depends(struct hopseal_txpower *tp, int link, bool depe
 	}
 }
 
-void hopseal_txpower_set_parent(struct hopseal_txpower *tp, int link, bool lost)
+void hopseal_txpower_set_parent(struct hopseal_txpower *tp, int link)
 {
-	if (tp->policy->new_parent != NULL) {
-		tp->policy->new_parent(tp, lost && tp->parent != HOPSEAL_NO_LINK);
-	}
 	tp->parent = link;
-	if (link != HOPSEAL_NO_LINK) {
-		hopseal_txpower_set_level(tp, link, tp->policy->level(tp, link, 0));
+	if (link == HOPSEAL_NO_LINK) {
+		return;
 	}
+	if (tp->policy->new_parent != NULL) {
+		tp->policy->new_parent(tp, link);
+	}
+	hopseal_txpower_set_level(tp, link, tp->policy->level(tp, link, 0));
 }
 
 int8_t hopseal_txpower_attempt(struct hopseal_txpower *tp, int link,

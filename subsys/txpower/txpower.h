@@ -74,10 +74,16 @@ struct hopseal_txpower_link {
 
 struct hopseal_threshold {
 	uint64_t changed_at;
-	uint64_t reported_at;
+	uint64_t judged_at;
+	/* When a report is overdue. */
+	uint64_t silent_at;
+	uint32_t attempts;
+	uint32_t arrived;
 	uint8_t packets;
 	uint8_t level;
 	uint8_t floor;
+	/* The parent that the floor was found for. */
+	int floor_link;
 	uint8_t last_share;
 	bool lowered;
 };
@@ -112,8 +118,7 @@ void hopseal_txpower_service(struct hopseal_txpower *tp);
 void hopseal_txpower_link_up(struct hopseal_txpower *tp, int link, const struct hopseal_addr *peer);
 void hopseal_txpower_link_down(struct hopseal_txpower *tp, int link);
 void hopseal_txpower_set_depends(struct hopseal_txpower *tp, int link, bool depends);
-/* lost says that the old parent could no longer be reached. */
-void hopseal_txpower_set_parent(struct hopseal_txpower *tp, int link, bool lost);
+void hopseal_txpower_set_parent(struct hopseal_txpower *tp, int link);
 
 /* The power of an attempt at a unicast frame, after misses unanswered ones. link may be none. */
 int8_t hopseal_txpower_attempt(struct hopseal_txpower *tp, int link,
