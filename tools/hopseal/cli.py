@@ -12,6 +12,7 @@ from pathlib import Path
 from rich import progress
 from rich.console import Console
 
+from hopseal.compare import command as compare
 from hopseal.errors import HopsealError
 from hopseal.sim import plan, runner, table
 from hopseal.sim.scenario import Scenario
@@ -50,6 +51,12 @@ def _parser() -> argparse.ArgumentParser:
         metavar="KEY=VALUE",
         help="change a config key, channel.KEY, duration or measure_from; may be repeated",
     )
+
+    for name, module in {"compare": compare}.items():
+        about = module.ABOUT
+        module.add_arguments(
+            commands.add_parser(name, help=about, description=about.capitalize() + ".")
+        )
     return parser
 
 

@@ -49,6 +49,7 @@ class AirTotals:
     data_radiated_uj: float
     data_charge_uc: float
     total_radiated_uj: float
+    total_charge_uc: float
 
 
 @dataclass(frozen=True)
@@ -149,6 +150,7 @@ class _Summariser:
                 data_radiated_uj=round(_radiated_uj(self._air.data_us), 9),
                 data_charge_uc=round(self._charge_uc(self._air.data_us), 6),
                 total_radiated_uj=round(_radiated_uj(self._air.total_us), 9),
+                total_charge_uc=round(self._charge_uc(self._air.total_us), 6),
             ),
             nodes={node.name: self._node(i) for i, node in enumerate(run.scenario.nodes)},
         )
