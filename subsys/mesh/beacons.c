@@ -15,6 +15,8 @@
 
 #define SEARCH_FIRST     HOPSEAL_MS(500)
 #define SEARCH_DOUBLINGS 6
+/* After so many searches a node asks even a full neighbour, so that both report the refusal. */
+#define SEARCH_STRANDED  5
 
 #define ANSWER_WINDOW_US 400000U
 #define ANSWER_SPACING   HOPSEAL_SECONDS(4)
@@ -173,9 +175,11 @@ static void take_hint(struct hopseal_mesh *mesh, const struct hopseal_addr *from
 		      struct hopseal_offer offer, bool has_room, int loss_db)
 {
 	int link = hopseal_linksec_find(mesh->linksec, from);
+	bool stranded = mesh->offer.depth == HOPSEAL_NO_DEPTH &&
+			mesh->beacons.search_round >= SEARCH_STRANDED;
 
 	if (link == HOPSEAL_NO_LINK) {
-		offer.depth = has_room ? offer.depth : HOPSEAL_NO_DEPTH;
+		offer.depth = has_room || stranded ? offer.depth : HOPSEAL_NO_DEPTH;
 		hopseal_hint_take(mesh, from, &offer, loss_db);
 	} else if (link == mesh->parent || offer.depth != HOPSEAL_NO_DEPTH) {
 		/* It has a broadcast key that it has not given us, so it may have rebooted. */

@@ -86,11 +86,23 @@ static void note_ascent(struct hopseal_mesh *mesh, int link, const struct hopsea
 	mesh->links[link].report_owed |= mesh->offer.depth == HOPSEAL_NO_DEPTH;
 }
 
+/*
+ * A node with no route down sends a frame to its parent, even if it came from there. So a frame
+ * that comes back along our route shows that the route is stale, and it climbs to a newer one.
+ */
+static bool has_way_on(struct hopseal_mesh *mesh, int link, const struct hopseal_addr *final)
+{
+	if (hopseal_route_find(mesh, final) == link) {
+		hopseal_route_forget_to(mesh, final);
+	}
+	return !hopseal_mesh_is_sink(mesh) ||
+	       hopseal_queue_next_hop(mesh, final) != HOPSEAL_NO_LINK;
+}
+
 static enum hopseal_reason forward(struct hopseal_mesh *mesh, int link,
 				   const struct hopseal_datagram *addresses, uint8_t hops_left,
 				   struct hopseal_reader *r)
 {
-	bool descending = !mesh->links[link].child;
 	struct hopseal_piece *piece;
 
 	if (hops_left <= 1) {
@@ -99,13 +111,8 @@ static enum hopseal_reason forward(struct hopseal_mesh *mesh, int link,
 	if (r->left > HOPSEAL_PIECE_MAX) {
 		return HOPSEAL_REASON_TOO_BIG;
 	}
-	if (hopseal_addr_is_node(&addresses->destination)) {
-		int next = hopseal_queue_next_hop(mesh, &addresses->destination, descending);
-
-		if (next == link ||
-		    (next == HOPSEAL_NO_LINK && (descending || hopseal_mesh_is_sink(mesh)))) {
-			return HOPSEAL_REASON_NO_ROUTE;
-		}
+	if (!has_way_on(mesh, link, &addresses->destination)) {
+		return HOPSEAL_REASON_NO_ROUTE;
 	}
 	piece = hopseal_queue_add(mesh);
 	if (piece == NULL) {
@@ -113,8 +120,9 @@ static enum hopseal_reason forward(struct hopseal_mesh *mesh, int link,
 	}
 	piece->originator = addresses->source;
 	piece->final = addresses->destination;
-	piece->hops_left = hops_left - 1;
-	piece->descending = descending;
+	piece->hops_left = mesh->links[link].child
+				   ? hops_left - 1
+				   : HOPSEAL_MIN(hops_left - 1, HOPSEAL_HOPS_TURNED);
 	piece->len = (uint8_t)r->left;
 	hopseal_get(r, piece->data, r->left);
 	return HOPSEAL_REASON_NONE;
@@ -164,7 +172,7 @@ enum hopseal_reason hopseal_mesh_receive(struct hopseal_mesh *mesh, const struct
 	if (for_sink) {
 		note_ascent(mesh, rx->link, &datagram->source);
 	}
-	if (mesh->links[rx->link].child &&
+	if (mesh->links[rx->link].child && hops_left > HOPSEAL_HOPS_TURNED &&
 	    !hopseal_addr_equal(&datagram->source, &mesh->env->addr)) {
 		hopseal_route_learn(mesh, &datagram->source, rx->link);
 	}

@@ -16,9 +16,6 @@
 #define FIRST_HEADER  4
 #define LATER_HEADER  5
 
-/* Enough for a frame to go up and down the deepest tree. */
-#define HOPS_LEFT (2 * HOPSEAL_DEPTH_MAX)
-
 /* A buffer waits this long for its next fragment, or this long if another datagram needs it. */
 #define SILENCE_MAX HOPSEAL_SECONDS(20)
 #define SILENCE_MIN HOPSEAL_SECONDS(2)
@@ -39,7 +36,7 @@ static struct hopseal_writer new_piece(struct hopseal_mesh *mesh, const struct h
 
 	piece->originator = mesh->env->addr;
 	piece->final = *to;
-	piece->hops_left = HOPS_LEFT;
+	piece->hops_left = HOPSEAL_HOPS_FIRST;
 	piece->own = true;
 	piece->len = (uint8_t)len;
 	return hopseal_writer_of(piece->data, sizeof(piece->data));

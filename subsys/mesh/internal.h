@@ -10,6 +10,14 @@
 /* Costs stay below this, so that two can be added. */
 #define HOPSEAL_COST_MAX (UINT32_MAX / 2)
 
+/*
+ * A frame starts with enough hops to climb the deepest tree and stay above HOPSEAL_HOPS_TURNED.
+ * Once it has gone down or sideways it keeps at most that many: enough to go up and down again,
+ * and a sign that its originator may not lie below.
+ */
+#define HOPSEAL_HOPS_FIRST  (3 * HOPSEAL_DEPTH_MAX)
+#define HOPSEAL_HOPS_TURNED (2 * HOPSEAL_DEPTH_MAX)
+
 static inline bool hopseal_mesh_is_sink(const struct hopseal_mesh *mesh)
 {
 	return mesh->env->role == HOPSEAL_ROLE_SINK;
@@ -68,14 +76,14 @@ bool hopseal_beacons_next(struct hopseal_mesh *mesh, struct hopseal_message *mes
 
 void hopseal_route_learn(struct hopseal_mesh *mesh, const struct hopseal_addr *to, int link);
 int hopseal_route_find(const struct hopseal_mesh *mesh, const struct hopseal_addr *to);
+void hopseal_route_forget_to(struct hopseal_mesh *mesh, const struct hopseal_addr *to);
 /* Forgets the routes through a link, or all of them for no link. */
 void hopseal_route_forget(struct hopseal_mesh *mesh, int link);
 
 /* queue.c: frames that wait for the radio. */
 
 /* The link on which a frame for final should go, or HOPSEAL_NO_LINK. */
-int hopseal_queue_next_hop(const struct hopseal_mesh *mesh, const struct hopseal_addr *final,
-			   bool descending);
+int hopseal_queue_next_hop(const struct hopseal_mesh *mesh, const struct hopseal_addr *final);
 /* A piece with its bookkeeping set, or NULL if the queue is full. */
 struct hopseal_piece *hopseal_queue_add(struct hopseal_mesh *mesh);
 void hopseal_queue_sent(struct hopseal_mesh *mesh, enum hopseal_mac_outcome outcome);

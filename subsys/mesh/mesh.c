@@ -57,7 +57,7 @@ int hopseal_mesh_send(struct hopseal_mesh *mesh, const struct hopseal_addr *to,
 		return -EMSGSIZE;
 	}
 	if (hopseal_addr_is_node(to)) {
-		bool has_way = hopseal_queue_next_hop(mesh, to, false) != HOPSEAL_NO_LINK;
+		bool has_way = hopseal_queue_next_hop(mesh, to) != HOPSEAL_NO_LINK;
 
 		/* Any other node waits for a parent. */
 		if (!contact(mesh, to, has_way) && !has_way && hopseal_mesh_is_sink(mesh)) {

@@ -223,15 +223,20 @@ void hopseal_parent_handshake_ended(struct hopseal_mesh *mesh, const struct hops
 				    enum hopseal_reason reason)
 {
 	struct hopseal_hint *hint = hopseal_hint_find(mesh, peer);
-	/* Fragments of two messages, or one forged fragment, make a malformed or unproven one. */
+	/* Fragments of two messages make a malformed, damaged or unproven one. */
 	bool passing = reason == HOPSEAL_REASON_HANDSHAKE_BUSY ||
 		       reason == HOPSEAL_REASON_HANDSHAKE_MALFORMED ||
+		       reason == HOPSEAL_REASON_CREDENTIAL_DAMAGED ||
 		       reason == HOPSEAL_REASON_HANDSHAKE_UNPROVEN ||
 		       reason == HOPSEAL_REASON_HANDSHAKE_TIMEOUT ||
 		       reason == HOPSEAL_REASON_NO_ENTROPY;
 
 	if (hint != NULL && reason == HOPSEAL_REASON_NONE) {
 		*hint = (struct hopseal_hint){0};
+	} else if (hint != NULL && reason == HOPSEAL_REASON_PEER_FULL) {
+		/* Its next beacon will say whether that has changed. */
+		hint->offer.depth = HOPSEAL_NO_DEPTH;
+		hopseal_hint_ban(mesh, hint, BAN_PASSING);
 	} else if (hint != NULL) {
 		hopseal_hint_ban(mesh, hint, passing ? BAN_PASSING : BAN_LASTING);
 	}

@@ -50,8 +50,7 @@ static void drop(struct hopseal_mesh *mesh, struct hopseal_piece *piece, enum ho
 	hopseal_count(mesh->env, reason);
 }
 
-int hopseal_queue_next_hop(const struct hopseal_mesh *mesh, const struct hopseal_addr *final,
-			   bool descending)
+int hopseal_queue_next_hop(const struct hopseal_mesh *mesh, const struct hopseal_addr *final)
 {
 	int direct;
 	int link;
@@ -69,7 +68,7 @@ int hopseal_queue_next_hop(const struct hopseal_mesh *mesh, const struct hopseal
 		return direct;
 	}
 	link = hopseal_route_find(mesh, final);
-	if (link == HOPSEAL_NO_LINK && !descending) {
+	if (link == HOPSEAL_NO_LINK) {
 		link = mesh->parent;
 	}
 	return link == HOPSEAL_NO_LINK ? direct : link;
@@ -104,7 +103,7 @@ static bool can_go(struct hopseal_mesh *mesh, const struct hopseal_piece *piece,
 		*link = HOPSEAL_NO_LINK;
 		return hopseal_linksec_broadcast(mesh->linksec)->index != 0;
 	}
-	*link = hopseal_queue_next_hop(mesh, &piece->final, piece->descending);
+	*link = hopseal_queue_next_hop(mesh, &piece->final);
 	return *link != HOPSEAL_NO_LINK && hopseal_keymgmt_is_ready(mesh->keymgmt, *link) &&
 	       hopseal_due(mesh->env, mesh->links[*link].hold_until);
 }

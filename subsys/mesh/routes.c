@@ -58,6 +58,15 @@ int hopseal_route_find(const struct hopseal_mesh *mesh, const struct hopseal_add
 	return HOPSEAL_NO_LINK;
 }
 
+void hopseal_route_forget_to(struct hopseal_mesh *mesh, const struct hopseal_addr *to)
+{
+	for (size_t i = 0; i < mesh->route_end; i++) {
+		if (hopseal_addr_equal(&mesh->routes[i].to, to)) {
+			mesh->routes[i].via = 0;
+		}
+	}
+}
+
 void hopseal_route_forget(struct hopseal_mesh *mesh, int link)
 {
 	for (size_t i = 0; i < mesh->route_end; i++) {

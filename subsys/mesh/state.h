@@ -80,8 +80,6 @@ struct hopseal_piece {
 	uint8_t failures;
 	uint8_t hops_left;
 	bool own: 1;
-	/* It came from above, so it must not go back up. */
-	bool descending: 1;
 	uint8_t len;
 	uint8_t data[HOPSEAL_PIECE_MAX];
 };
