@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Runs of whole scenarios in Renode, each made once and shared by the tests that read it."""
+"""Runs of whole scenarios, each made once and shared by the tests that read it."""
 
 import json
 import subprocess
@@ -32,11 +32,15 @@ class Outcome:
 
 @pytest.fixture(scope="session")
 def simulate(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., Outcome]:
-    """Runs `hopseal sim` on a shipped scenario by its name, or on any by its path."""
+    """Runs `hopseal sim` on a shipped scenario by its name, or on any by its path.
 
-    def run(scenario: str | Path, image: Path, *options: str) -> Outcome:
+    It runs in Renode on an image, or on the host engine if that is None.
+    """
+
+    def run(scenario: str | Path, image: Path | None, *options: str) -> Outcome:
         out = tmp_path_factory.mktemp(Path(scenario).stem)
-        command = ["sim", SCENARIOS / scenario, "--out", out, "--firmware", image, *options]
+        engine = ["--firmware", image] if image else ["--engine", "host"]
+        command = ["sim", SCENARIOS / scenario, "--out", out, *engine, *options]
         subprocess.run([sys.executable, "-m", "hopseal", *command], check=True)
         return Outcome(out, json.loads((out / "summary.json").read_text("utf-8")))
 
