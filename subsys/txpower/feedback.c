@@ -43,9 +43,9 @@ void hopseal_txpower_note_sent(struct hopseal_txpower *tp, int link,
 	l->sent_levels = (l->sent_levels & ~(uint64_t)NO_LEVEL) | level;
 }
 
-void hopseal_txpower_forget_sent(struct hopseal_txpower *tp, int link)
+void hopseal_txpower_forget_sent(struct hopseal_txpower *tp, int link, unsigned int keep)
 {
-	tp->links[link].sent_levels |= ~(uint64_t)NO_LEVEL;
+	tp->links[link].sent_levels |= UINT64_MAX << (keep * NIBBLE_BITS);
 }
 
 /* A neighbour that repeats a frame did not hear our ACK. Once may be a fade. */

@@ -13,7 +13,10 @@
 #define HYSTERESIS HOPSEAL_DB(1)
 
 /* Each attempt past the second is a strike, and a frame that needs no more than two clears them. */
-#define STRIKES_MAX 3
+#define STRIKES_MAX     3
+/* Each miss adds to the strain and each clean frame eases it; this much asks for a report. */
+#define STRAIN_MAX      6
+#define STRAINED_FRAMES 3
 
 #define PENALTY_STEP  HOPSEAL_DB(1)
 #define PENALTY_MAX   HOPSEAL_DB(30)
@@ -60,7 +63,7 @@ static void feedback(struct hopseal_txpower *tp, int link, const struct hopseal_
 		return;
 	}
 	if (l->stepped_up && !news->jumped) {
-		l->penalty = HOPSEAL_MIN(l->penalty + PENALTY_STEP, PENALTY_MAX);
+		l->penalty = HOPSEAL_MIN(l->penalty + l->penalty / 2 + PENALTY_STEP, PENALTY_MAX);
 	} else {
 		l->penalty -= HOPSEAL_MIN(l->penalty, PENALTY_DECAY);
 	}
@@ -89,7 +92,7 @@ static void step_up(struct hopseal_txpower *tp, int link, uint8_t level)
 	if (level > l->level) {
 		l->stepped_up = true;
 		l->wants_report = true;
-		hopseal_txpower_forget_sent(tp, link);
+		hopseal_txpower_forget_sent(tp, link, 1);
 		hopseal_txpower_set_level(tp, link, level);
 	}
 }
@@ -99,6 +102,12 @@ static void outcome(struct hopseal_txpower *tp, int link, bool delivered, uint8_
 	struct hopseal_txpower_link *l = &tp->links[link];
 
 	l->strikes = misses < 2 ? 0 : l->strikes + misses - 1;
+	l->strain = misses == 0 ? l->strain - (l->strain > 0) : l->strain + misses;
+	if (l->strain >= STRAIN_MAX) {
+		l->strain = 0;
+		l->wants_report = true;
+		hopseal_txpower_forget_sent(tp, link, STRAINED_FRAMES);
+	}
 	if (!delivered || l->strikes >= STRIKES_MAX) {
 		step_up(tp, link, link_level(tp, link, misses));
 	} else if (l->attempts >= ATTEMPTS_TO_CLIMB) {

@@ -84,8 +84,8 @@ void hopseal_txpower_set_level(struct hopseal_txpower *tp, int link, uint8_t lev
 /* Works out again what depends on a link's estimates. */
 void hopseal_txpower_refresh(struct hopseal_txpower *tp, int link);
 
-/* Drops the frames before the latest from feedback, because the path has changed since. */
-void hopseal_txpower_forget_sent(struct hopseal_txpower *tp, int link);
+/* Drops all but the latest few frames from feedback, because the path has changed since. */
+void hopseal_txpower_forget_sent(struct hopseal_txpower *tp, int link, unsigned int keep);
 
 /* Notes the level of an attempt, for the feedback on it. */
 void hopseal_txpower_note_sent(struct hopseal_txpower *tp, int link,

@@ -149,20 +149,26 @@ void hopseal_txpower_service(struct hopseal_txpower *tp)
 	}
 }
 
+static bool is_contact(const struct hopseal_txpower *tp, const struct hopseal_addr *peer)
+{
+	return hopseal_addr_equal(peer, &tp->contact);
+}
+
+/* A node that calls on us has usually chosen us for being near, like those that depend on us. */
 static uint8_t first_level(const struct hopseal_txpower *tp, const struct hopseal_addr *peer)
 {
-	return hopseal_addr_equal(peer, &tp->contact) ? HOPSEAL_MIN(tp->contact_level, tp->cap)
-						      : tp->start;
+	if (is_contact(tp, peer)) {
+		return HOPSEAL_MIN(tp->contact_level, tp->cap);
+	}
+	return tp->ack_needed > 0 ? HOPSEAL_MIN(tp->ack_needed, tp->start) : tp->start;
 }
 
 void hopseal_txpower_link_up(struct hopseal_txpower *tp, int link, const struct hopseal_addr *peer)
 {
-	uint8_t level = first_level(tp, peer);
-
 	tp->links[link] = (struct hopseal_txpower_link){
 		.up = true,
-		/* The guess came from unauthenticated beacons, so it may only raise the level. */
-		.level = HOPSEAL_MAX(level, tp->start),
+		/* The handshake has just proved that the contact's level gets there. */
+		.level = is_contact(tp, peer) ? first_level(tp, peer) : tp->start,
 		.quality = UINT8_MAX,
 		.report_every = 1,
 		.sent_levels = UINT64_MAX,
@@ -198,21 +204,34 @@ void hopseal_txpower_set_parent(struct hopseal_txpower *tp, int link)
 	hopseal_txpower_set_level(tp, link, tp->policy->level(tp, link, 0));
 }
 
-int8_t hopseal_txpower_attempt(struct hopseal_txpower *tp, int link,
-			       const struct hopseal_frame *frame, uint8_t misses)
+/* Outside a link each miss raises the level, and the next frame starts from there. */
+static uint8_t open_level(struct hopseal_txpower *tp, const struct hopseal_frame *frame,
+			  uint8_t misses)
 {
 	unsigned int level;
 
-	if (link != HOPSEAL_NO_LINK) {
-		level = tp->policy->level(tp, link, misses);
-		hopseal_txpower_note_sent(tp, link, frame, (uint8_t)level);
-	} else {
-		/* A frame with no ACK gets one chance. */
-		level = frame->ack_request ? first_level(tp, &frame->destination) + misses
-					   : tp->cap;
-		level = tp->policy->other(tp, (uint8_t)HOPSEAL_MIN(level, tp->cap));
+	/* A frame with no ACK gets one chance. */
+	if (!frame->ack_request) {
+		return tp->cap;
 	}
-	return hopseal_level_dbm(tp, (uint8_t)level);
+	level = first_level(tp, &frame->destination) + misses;
+	tp->contact = frame->destination;
+	tp->contact_level = (uint8_t)HOPSEAL_MIN(level, tp->cap);
+	return tp->contact_level;
+}
+
+int8_t hopseal_txpower_attempt(struct hopseal_txpower *tp, int link,
+			       const struct hopseal_frame *frame, uint8_t misses)
+{
+	uint8_t level;
+
+	if (link == HOPSEAL_NO_LINK) {
+		level = tp->policy->other(tp, open_level(tp, frame, misses));
+	} else {
+		level = tp->policy->level(tp, link, misses);
+		hopseal_txpower_note_sent(tp, link, frame, level);
+	}
+	return hopseal_level_dbm(tp, level);
 }
 
 void hopseal_txpower_outcome(struct hopseal_txpower *tp, int link, bool delivered, uint8_t misses)

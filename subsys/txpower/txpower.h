@@ -55,6 +55,7 @@ struct hopseal_txpower_link {
 	/* The share of attempts that were acknowledged, in 255ths. */
 	uint8_t quality;
 	uint8_t strikes;
+	uint8_t strain;
 	uint8_t duplicates;
 
 	/* Transmissions since its last report, and how many it had received by then. */
@@ -103,7 +104,7 @@ struct hopseal_txpower {
 	/* Until then ACKs must reach strangers too. */
 	uint64_t open_until;
 	uint64_t period_at;
-	/* The node that we are about to contact, and the level that should reach it. */
+	/* The node that we last sent to outside a link, and the level that reaches it. */
 	struct hopseal_addr contact;
 	uint8_t contact_level;
 };

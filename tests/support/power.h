@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* Watches the power of what members put on the air. */
+
+#ifndef SUPPORT_POWER_H_
+#define SUPPORT_POWER_H_
+
+#include "story.h"
+
+struct power_watch {
+	/* Only this member's frames, or everybody's if NULL. */
+	const struct member *member;
+	size_t frames;
+	int8_t lowest;
+	int8_t highest;
+	int8_t last_ack;
+	int8_t last_broadcast;
+};
+
+/* Starts, or starts again, as the story's observer. */
+void power_watch_begin(struct power_watch *watch, struct story *story, const struct member *member);
+
+/* The level of a member's link. Fails the test if there is no link. */
+int8_t member_dbm(const struct member *member, const struct member *peer);
+
+#endif /* SUPPORT_POWER_H_ */

@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* The margin policy on channels that hold still, and on ones that do not. */
+
+#include <math.h>
+
+#include "support/power.h"
+
+#define SEEDS         10
+#define FADING_DB     3
+#define INTERVAL_MS   8000
+#define CHANGES_MAX   6
+#define LOSSES_MAX    2
+#define TIME_TO_DRAIN SECONDS(15)
+
+struct pair {
+	struct story *story;
+	struct member *sink;
+	struct member *node;
+};
+
+/* Odd seeds minimise radiated energy, and even ones charge. */
+static struct pair settled_pair(uint64_t seed, double metres)
+{
+	struct pair pair = {.story = story_new(seed)};
+
+	pair.story->network->medium.air.channel.fading_db = FADING_DB;
+	story_set(pair.story, HOPSEAL_SETTING_READING_INTERVAL, INTERVAL_MS);
+	story_set(pair.story, HOPSEAL_SETTING_TXPOWER_OBJECTIVE, (int32_t)(seed % 2));
+	pair.sink = story_add(pair.story, HOPSEAL_ROLE_SINK, 0, 0);
+	pair.node = story_add(pair.story, HOPSEAL_ROLE_ROUTER, metres, 0);
+	story_run(pair.story, MINUTES(15));
+	return pair;
+}
+
+static size_t lost_since(const struct pair *pair, uint64_t since)
+{
+	uint64_t until = story_now(pair->story);
+
+	story_run(pair->story, TIME_TO_DRAIN);
+	return member_missing(pair->node, since, until);
+}
+
+static void a_settled_link_seldom_changes_level(void **state)
+{
+	size_t most = 0;
+
+	(void)state;
+	for (uint64_t seed = 1; seed <= 3 * (uint64_t)SEEDS; seed++) {
+		struct pair pair = settled_pair(seed, 2.5 * (double)seed);
+		size_t before = pair.node->events[HOPSEAL_EVENT_POWER];
+		size_t changes;
+
+		story_run(pair.story, HOURS(1));
+		changes = pair.node->events[HOPSEAL_EVENT_POWER] - before;
+		most = changes > most ? changes : most;
+		story_free(pair.story);
+	}
+	print_message("most changes in an hour: %zu\n", most);
+	assert_in_range(most, 0, CHANGES_MAX);
+}
+
+static void a_sudden_loss_on_the_way_up_is_met_and_then_undone(void **state)
+{
+	(void)state;
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		double metres = 15 + 2 * (double)seed;
+		struct pair pair = settled_pair(seed, metres);
+		int8_t settled = member_dbm(pair.node, pair.sink);
+		uint64_t since = story_now(pair.story);
+
+		host_radio_loss(&pair.node->node->radio, &pair.sink->node->radio, 15);
+		story_run(pair.story, MINUTES(2));
+		/* The signal is above the noise again. */
+		assert_true(member_dbm(pair.node, pair.sink) - (40 + 30 * log10(metres) + 15) >
+			    -100);
+		assert_in_range(lost_since(&pair, since), 0, LOSSES_MAX);
+
+		host_radio_loss(&pair.node->node->radio, &pair.sink->node->radio, 0);
+		story_run(pair.story, MINUTES(30));
+		/* Below -4 dBm there is next to no charge to save. */
+		assert_true(member_dbm(pair.node, pair.sink) <= (seed % 2 == 0 ? -4 : settled + 4));
+		story_free(pair.story);
+	}
+}
+
+static void a_sudden_loss_on_the_way_down_raises_the_acks(void **state)
+{
+	(void)state;
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		struct pair pair = settled_pair(seed, 15 + 2 * (double)seed);
+		uint64_t since = story_now(pair.story);
+		struct hopseal_neighbor_info info;
+
+		host_radio_loss(&pair.sink->node->radio, &pair.node->node->radio, 15);
+		story_run(pair.story, MINUTES(30));
+		assert_in_range(lost_since(&pair, since), 0, LOSSES_MAX);
+		assert_true(member_link(pair.node, pair.sink, &info));
+		assert_in_range(info.quality, 65, 100);
+		assert_int_equal(pair.node->duplicates, 0);
+		story_free(pair.story);
+	}
+}
+
+static void a_node_that_walks_away_keeps_delivering(void **state)
+{
+	(void)state;
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		struct pair pair = settled_pair(seed, 2);
+		uint64_t since = story_now(pair.story);
+
+		/* At 140 m the highest level is 3.6 dB above the noise. */
+		for (int metres = 3; metres <= 140; metres++) {
+			pair.node->node->radio.antenna.position.x = metres;
+			story_run(pair.story, SECONDS(1));
+		}
+		assert_in_range(lost_since(&pair, since), 0, LOSSES_MAX);
+		assert_true(member_dbm(pair.node, pair.sink) >= 4);
+		story_free(pair.story);
+	}
+}
+
+static void a_wider_fading_gets_a_wider_margin(void **state)
+{
+	int margins[2] = {0};
+
+	(void)state;
+	for (int run = 0; run < 2 * SEEDS; run++) {
+		struct pair pair = settled_pair(2 * (uint64_t)run + 1, 20 + run / 2);
+		struct hopseal_neighbor_info info;
+
+		pair.story->network->medium.air.channel.fading_db = run % 2 == 0 ? 0.5 : 6;
+		story_run(pair.story, HOURS(1));
+		assert_true(member_link(pair.node, pair.sink, &info));
+		margins[run % 2] += info.margin_db;
+		story_free(pair.story);
+	}
+	assert_true(margins[1] >= margins[0] + 2 * SEEDS);
+}
+
+/* The radio's table says -100 dBm, so signal strength alone would set the power far too low. */
+static void a_noisier_site_is_learned_from_its_losses(void **state)
+{
+	struct pair pair = settled_pair(1, 15);
+	struct hopseal_neighbor_info info;
+	size_t before;
+
+	(void)state;
+	pair.story->network->medium.air.channel.noise_dbm = -90;
+	story_run(pair.story, HOURS(2));
+	before = pair.node->events[HOPSEAL_EVENT_POWER];
+	story_run(pair.story, HOURS(1));
+	assert_in_range(pair.node->events[HOPSEAL_EVENT_POWER] - before, 0, CHANGES_MAX);
+	assert_true(member_link(pair.node, pair.sink, &info));
+	assert_in_range(info.quality, 65, 100);
+	assert_int_equal(lost_since(&pair, 0), 0);
+	story_free(pair.story);
+}
+
+static void acks_and_beacons_reach_a_near_and_a_far_child(void **state)
+{
+	(void)state;
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		struct pair near = settled_pair(seed, 3);
+		struct story *story = near.story;
+		struct member *far = story_add(story, HOPSEAL_ROLE_LEAF, -40, 0);
+		struct hopseal_neighbor_info info;
+		struct power_watch watch;
+		size_t before;
+
+		/* The near child cannot be the far one's parent. */
+		members_set_loss(near.node, far, 60);
+		story_run(story, MINUTES(15));
+		host_radio_loss(&near.sink->node->radio, &far->node->radio, 15);
+		story_run(story, MINUTES(30));
+		before = far->events[HOPSEAL_EVENT_POWER];
+		power_watch_begin(&watch, story, near.sink);
+		story_run(story, HOURS(1));
+
+		/* The way to the far child now loses 103 dB. */
+		assert_true(watch.last_ack >= 4 && watch.last_broadcast >= 4);
+		assert_true(member_link(far, near.sink, &info));
+		assert_in_range(info.quality, 60, 100);
+		assert_in_range(far->events[HOPSEAL_EVENT_POWER] - before, 0, CHANGES_MAX);
+		assert_true(member_dbm(near.node, near.sink) <= -20);
+		assert_int_equal(member_missing(far, 0, story_now(story) - TIME_TO_DRAIN), 0);
+		story_free(story);
+	}
+}
+
+static void a_search_rises_in_power_and_thins_out(void **state)
+{
+	struct story *story = *state;
+	struct member *orphan = story_add(story, HOPSEAL_ROLE_ROUTER, 150, 0);
+	struct power_watch watch;
+	struct member *sink;
+
+	power_watch_begin(&watch, story, orphan);
+	story_run(story, MINUTES(5));
+	assert_true(watch.lowest < 0 && watch.last_broadcast == 8);
+	power_watch_begin(&watch, story, orphan);
+	story_run(story, MINUTES(10));
+	assert_in_range(watch.frames, 5, 20);
+
+	/* Only the highest level spans this distance. */
+	sink = story_add(story, HOPSEAL_ROLE_SINK, 0, 0);
+	assert_true(story_run_until_linked(story, orphan, sink, MINUTES(2)));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_settled_link_seldom_changes_level),
+		cmocka_unit_test(a_sudden_loss_on_the_way_up_is_met_and_then_undone),
+		cmocka_unit_test(a_sudden_loss_on_the_way_down_raises_the_acks),
+		cmocka_unit_test(a_node_that_walks_away_keeps_delivering),
+		cmocka_unit_test(a_wider_fading_gets_a_wider_margin),
+		cmocka_unit_test(a_noisier_site_is_learned_from_its_losses),
+		cmocka_unit_test(acks_and_beacons_reach_a_near_and_a_far_child),
+		STORY(a_search_rises_in_power_and_thins_out),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
