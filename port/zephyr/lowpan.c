@@ -62,9 +62,12 @@ void hopseal_lowpan_send(struct hopseal_node *node, struct net_pkt *pkt)
 	}
 
 	size_t len = net_buf_linearize(flat, sizeof(flat), pkt->buffer, 0, sizeof(flat));
+	int err = hopseal_node_send(node, &to, flat, len);
 
-	/* The node counts what it refuses. */
-	(void)hopseal_node_send(node, &to, flat, len);
+	/* The node counts a lack of room or of a route itself, but not its caller's mistakes. */
+	if (err == -EINVAL || err == -EACCES) {
+		hopseal_node_count(node, HOPSEAL_REASON_UNDELIVERABLE);
+	}
 }
 
 /* Zephyr's decompressor trusts more than this leaves to it. */

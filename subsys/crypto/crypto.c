@@ -10,6 +10,10 @@
 #include <mbedtls/platform_util.h>
 #include <mbedtls/sha256.h>
 
+#ifndef MBEDTLS_BLOCK_CIPHER_C
+#error "MBEDTLS_CIPHER_C makes CCM use mbedTLS's heap, which has no lock: turn it off"
+#endif
+
 #define HASH_BLOCK_SIZE 64
 #define HMAC_INNER_PAD  0x36
 #define HMAC_OUTER_PAD  0x5c
