@@ -109,6 +109,7 @@ def test_energy_follows_the_power_and_air_time_of_each_frame(pair):
     assert summary.air.data_radiated_uj == pytest.approx(1.6 * (1 + 0.01 + 1))
     assert summary.air.data_charge_uc == pytest.approx(1.6 * (6.4 + 4.3 + 6.4))
     assert summary.air.total_radiated_uj == pytest.approx(1.6 * 4.01 + 0.352)
+    assert summary.air.total_charge_uc == pytest.approx(1.6 * (4 * 6.4 + 4.3) + 0.352 * 6.4)
     one = summary.nodes["one"]
     assert (one.tx_dbm, one.radio_on_fraction) == (-20, 0.01)
     sending = 0.0016 * (16.4 + 3 * 6.4 + 4.3)

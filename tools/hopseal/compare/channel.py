@@ -63,7 +63,8 @@ def _steady_success(snr_db: Floats, psdu: int) -> Floats:
 def _faded_curve(psdu: int, fading_db: float) -> tuple[Floats, Floats]:
     reach = math.ceil(_FADING_DEVIATIONS * fading_db / _STEP_DB)
     first, last = round(_LOCK_DB / _STEP_DB) - reach, round(_FLAWLESS_DB / _STEP_DB) + reach
-    steady = _steady_success(np.arange(first - reach, last + reach + 1) * _STEP_DB, psdu)
+    steps = np.arange(first - reach, last + reach + 1, dtype=np.float64)
+    steady = _steady_success(steps * _STEP_DB, psdu)
     weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) * _STEP_DB / (fading_db or 1)) ** 2)
     faded = np.convolve(steady, weights / weights.sum(), "valid")
     return np.arange(first, last + 1, dtype=np.float64) * _STEP_DB, faded
