@@ -14,6 +14,7 @@ from rich.console import Console
 
 from hopseal.compare import command as compare
 from hopseal.errors import HopsealError
+from hopseal.planning import command as planning
 from hopseal.sim import plan, runner, table
 from hopseal.sim.scenario import Scenario
 from hopseal.units import SECOND
@@ -52,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
         help="change a config key, channel.KEY, duration or measure_from; may be repeated",
     )
 
-    for name, module in {"compare": compare}.items():
+    for name, module in {"compare": compare, "plan": planning}.items():
         about = module.ABOUT
         module.add_arguments(
             commands.add_parser(name, help=about, description=about.capitalize() + ".")

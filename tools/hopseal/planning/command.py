@@ -1,0 +1,154 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Turns the options of `hopseal plan` into a request, and shows the plan."""
+
+import argparse
+import dataclasses
+import json
+import sys
+
+from rich.console import Console
+
+from hopseal.errors import HopsealError
+from hopseal.planning import library, options, parts, quantities, table
+from hopseal.planning.harvest import Harvester
+from hopseal.planning.library import Entry, Library
+from hopseal.planning.model import Request, make_plan
+from hopseal.planning.parts import Battery, Board, Radio, Standard
+from hopseal.planning.protocol import Schedule
+from hopseal.planning.quantities import DAY, Kind
+
+ABOUT = "model a node's energy and lifetime"
+
+_NEEDS_CAPACITOR = (
+    "capacitor_voltage",
+    "overhead",
+    "daylight",
+    "panel",
+    "panel_voltage",
+    "panel_yield",
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(handler=_plan)
+    options.add_all(parser)
+
+
+def _flag(name: str) -> str:
+    return "--" + name.removesuffix("_s").replace("_", "-")
+
+
+def _named_battery(name: str, shelf: Library) -> tuple[str, Battery]:
+    known = library.is_path(name) or name.strip().lower() in shelf.paths(Battery)
+    if known or name.strip()[:1].isalpha():
+        entry = shelf.load(Battery, name)
+        return entry.name, entry.part
+    try:
+        quantities.parse(name, Kind.CHARGE, Kind.ENERGY)
+    except ValueError as error:
+        names = ", ".join(shelf.paths(Battery))
+        raise HopsealError(f"--battery: {error}; or name one of {names}") from None
+    return name, Battery.model_validate({"version": str(parts.FORMAT_VERSION), "capacity": name})
+
+
+def _battery(
+    args: argparse.Namespace, shelf: Library, board: Entry[Board]
+) -> tuple[str, Battery] | None:
+    if args.battery is not None:
+        name, battery = _named_battery(args.battery, shelf)
+    elif not args.capacitor and (entry := shelf.load_named_by(Battery, board, "battery")):
+        name, battery = entry.name, entry.part
+    elif args.self_discharge is not None:
+        raise HopsealError("--self-discharge needs --battery; for a capacitor use --leakage")
+    else:
+        return None
+    if args.self_discharge is not None:
+        battery = battery.model_copy(update={"self_discharge": args.self_discharge})
+    return name, battery
+
+
+def _schedule(args: argparse.Namespace, radio: Entry[Radio] | None) -> Schedule | None:
+    """A board whose radio cannot carry Hopseal has no network, unless an option asks for one."""
+    names = (field.name for field in dataclasses.fields(Schedule))
+    given = {n: value for n in names if (value := getattr(args, n.removesuffix("_s"))) is not None}
+    if args.no_network and given:
+        raise HopsealError(f"{_flag(next(iter(given)))} does not go with --no-network")
+    usable = radio and radio.part.standard is Standard.IEEE802154
+    return Schedule(**given) if given or (usable and not args.no_network) else None
+
+
+def _harvester(args: argparse.Namespace, board: Board) -> Harvester | None:
+    if not args.capacitor:
+        for name in _NEEDS_CAPACITOR:
+            if getattr(args, name) is not None:
+                raise HopsealError(f"{_flag(name)} needs --capacitor")
+        return None
+    if (args.daylight or DAY) > DAY:
+        raise HopsealError("--daylight is at most 24h")
+    return Harvester(
+        farads=args.capacitor,
+        full_v=args.capacitor_voltage or args.voltage or board.voltage,
+        overhead_j=board.harvest_overhead if args.overhead is None else args.overhead,
+        daylight_s=args.daylight or DAY,
+        panel_v=args.panel_voltage,
+        panel_w=args.panel,
+        panel_w_per_m2=args.panel_yield,
+    )
+
+
+def _request(args: argparse.Namespace, shelf: Library) -> Request:
+    board = shelf.load(Board, args.board)
+    if args.radio is None:
+        radio = shelf.load_named_by(Radio, board, "radio")
+    else:
+        radio = shelf.load(Radio, args.radio)
+    return Request(
+        board=board,
+        radio=radio,
+        battery=_battery(args, shelf, board),
+        harvester=_harvester(args, board.part),
+        schedule=_schedule(args, radio),
+        sign_interval_s=args.sign_interval or 0,
+        algorithm=args.algorithm,
+        dbm=args.dbm,
+        voltage_v=args.voltage,
+        clock_hz=args.clock,
+        sleep=args.sleep,
+        leakage_a=args.leakage or 0,
+        operation=args.operation,
+        budget_j=args.budget,
+        deadline_s=args.deadline,
+    )
+
+
+def _list(shelf: Library, as_json: bool) -> None:
+    rows = [
+        (kind.__name__.lower(), entry.name, entry.part.description)
+        for kind in library.KINDS
+        for entry in (shelf.load(kind, str(path)) for path in shelf.paths(kind).values())
+    ]
+    headings = ("kind", "name", "description")
+    if as_json:
+        print(json.dumps([dict(zip(headings, row, strict=True)) for row in rows], indent=2))
+    else:
+        Console().print(table.grid([each.title() for each in headings], rows, words=3))
+
+
+def _plan(args: argparse.Namespace) -> None:
+    shelf = Library(args.data)
+    if args.list:
+        _list(shelf, args.json)
+        return
+    request = _request(args, shelf)
+    plan = make_plan(request)
+    if args.plot:
+        # Matplotlib is slow to load, and most plans do not need it.
+        from hopseal.planning import plot
+
+        plot.draw(request, plan, args.plot)
+    if args.json:
+        print(json.dumps(dataclasses.asdict(plan), indent=2))
+    else:
+        Console(highlight=False).print(table.render(plan))
+    if args.plot:
+        print(f"Plot: {args.plot}", file=sys.stderr if args.json else sys.stdout)

@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: Apache-2.0
+version: 1
+description: MICA2, as Piotrowski and others model it
+voltage: 3 V
+min_voltage: 2.8 V
+active: 30 mW
+radio: cc1000
+battery: 2xaa
+algorithms:
+  ecc-160: {sign: 0.89 s, verify: 1.77 s, exchange: 0.88 s}
+  ecc-224: {sign: 2.41 s, verify: 4.78 s}
+  rsa-1024: {sign: 12.04 s, verify: 0.47 s}
+  rsa-2048: {sign: 91.18 s, verify: 2.13 s}
+sources:
+  active: &paper >
+    Quoted from Piotrowski, Langendoerfer and Peter, "How Public Key Cryptography Influences
+    Wireless Sensor Node Lifetime" (2006).
+  algorithms: *paper
+  voltage: The battery's nominal voltage. No energy depends on it.
+  min_voltage: The voltage above which two AA cells hold the 6750 J that the paper allows.

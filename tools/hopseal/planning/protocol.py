@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: Apache-2.0
+"""What the protocol makes a node do, as time spent in each state, on a link that loses nothing.
+
+Every figure that the plan takes from the firmware's behaviour stands here.
+"""
+
+from dataclasses import astuple, dataclass
+
+from hopseal import frames
+
+CPU_PER_FRAME_S = 500e-6
+LISTEN_BEFORE_FRAME_S = 188e-6
+LISTEN_FOR_ACK_S = 544e-6
+LISTEN_AFTER_CONTROL_S = 30e-3
+MEAN_BACKOFF_S = 3.5 * 320e-6
+
+FRAMES_PER_REPORT = 32
+STATUS_INTERVAL_S = 600
+SILENT_POLLS = 20
+SILENT_AT_LEAST_S = 300
+MEAN_KEY_AGE = 0.9
+"""Jitter makes a rotation come, on average, at this share of its interval."""
+
+# What follows the security header. Each includes the compressed UDP header.
+REPORT_BYTES = 23
+STATUS_BYTES = 38
+HELLO_BYTES = 38
+UPDATE_BYTES = 7
+SIGNED_READING_BYTES = 106
+# EDHOC's four messages with credentials by reference, each behind a two-byte header.
+HANDSHAKE_MESSAGES = (39, 104, 79, 11)
+
+_UDP_HEADER, _MESH_HEADER, _FRAGMENT_HEADER = 6, 12, 5
+_TYPICAL_SEQUENCE = 1000
+
+
+@dataclass(frozen=True)
+class Work:
+    """Seconds in each state, and how many frames are sent."""
+
+    cpu: float = 0
+    crypto: float = 0
+    listen: float = 0
+    transmit: float = 0
+    frames: float = 0
+
+    def __add__(self, other: "Work") -> "Work":
+        return Work(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    def __mul__(self, times: float) -> "Work":
+        return Work(*(each * times for each in astuple(self)))
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The node's settings, with intervals in seconds. Zero means never, or always listening."""
+
+    reading_interval_s: float = 60
+    poll_interval_s: float = 30
+    key_update_interval_s: float = 3600
+    handshake_interval_s: float = 86_400
+    security_level: int = frames.DEFAULT_LEVEL
+
+
+def _air_s(psdu: int) -> float:
+    return frames.air_us(psdu) / 1e6
+
+
+def _send(psdu: int) -> Work:
+    listen = LISTEN_BEFORE_FRAME_S + LISTEN_FOR_ACK_S
+    return Work(cpu=CPU_PER_FRAME_S, listen=listen, transmit=_air_s(psdu), frames=1)
+
+
+def _receive() -> Work:
+    """The frame arrives while the node listens anyway, and its ACK takes the place of listening."""
+    ack = _air_s(frames.ACK_PSDU)
+    return Work(cpu=CPU_PER_FRAME_S, listen=-ack, transmit=ack)
+
+
+class Link:
+    """The exchanges between a node and its parent."""
+
+    def __init__(self, schedule: Schedule) -> None:
+        self._schedule = schedule
+        self._level = schedule.security_level
+
+    def _control(self, payload: int) -> Work:
+        psdu = frames.secured_psdu(payload, self._level)
+        return _send(psdu) + Work(listen=LISTEN_AFTER_CONTROL_S)
+
+    def _exchange(self, payload: int) -> Work:
+        return self._control(payload) + _receive()
+
+    def _split(self, size: int, header: int) -> list[int]:
+        """The frames that carry `size` bytes, each with a header of its own."""
+        room = frames.MAX_PSDU - frames.secured_psdu(header, self._level)
+        pieces = (min(room, size - offset) for offset in range(0, size, room))
+        return [frames.secured_psdu(header + piece, self._level) for piece in pieces]
+
+    def signed_reading(self) -> Work:
+        """Sending one, without making the signature."""
+        pieces = self._split(SIGNED_READING_BYTES, _MESH_HEADER + _FRAGMENT_HEADER)
+        return sum(map(_send, pieces), Work())
+
+    def key_update(self) -> Work:
+        return self._control(UPDATE_BYTES) + _receive() + self._exchange(HELLO_BYTES)
+
+    def handshake(self, keygen_s: float, online_s: float) -> Work:
+        """With a known peer that computes as fast. Each makes its next key pair afterwards."""
+        work = Work(crypto=keygen_s + online_s, listen=2 * online_s)
+        for number, size in enumerate(HANDSHAKE_MESSAGES):
+            for psdu in self._split(size, _UDP_HEADER):
+                frame = _send(psdu)
+                if number % 2:
+                    frame = _receive() + Work(listen=frame.listen + frame.transmit)
+                work += frame + Work(listen=MEAN_BACKOFF_S)
+        return work + self._exchange(HELLO_BYTES)
+
+    def each_second(self, handshake: Work, signed_per_s: float) -> dict[str, Work]:
+        """The mean work of one second, by its cause."""
+        s = self._schedule
+        reading = _send(frames.reading_psdu(_TYPICAL_SEQUENCE, self._level))
+        poll = _send(frames.secured_psdu(1, self._level))
+        status = _send(frames.secured_psdu(STATUS_BYTES, self._level))
+        work = {
+            "readings": reading * (1 / s.reading_interval_s if s.reading_interval_s else 0),
+            "signed readings": self.signed_reading() * signed_per_s,
+            "polls": poll * (1 / s.poll_interval_s if s.poll_interval_s else 0),
+            "status": status * (1 / STATUS_INTERVAL_S),
+            "key updates": self.key_update() * (1 / MEAN_KEY_AGE / s.key_update_interval_s),
+            "handshakes": handshake * (1 / MEAN_KEY_AGE / s.handshake_interval_s),
+        }
+        # A report counts the one before it among its frames.
+        reports_per_s = sum(each.frames for each in work.values()) / (FRAMES_PER_REPORT - 1)
+        work["link reports"] = self._exchange(REPORT_BYTES) * reports_per_s
+        silence_s = max(SILENT_POLLS * s.poll_interval_s, SILENT_AT_LEAST_S)
+        hellos_per_report = 1 / reports_per_s // silence_s
+        work["keep-alives"] = self._exchange(HELLO_BYTES) * (hellos_per_report * reports_per_s)
+        return work
