@@ -3,6 +3,8 @@
 
 PYTHON ?= python3
 FIRMWARE ?=
+FUZZERS ?= radio storage parsers curve
+FUZZ_SECONDS ?= 600
 SCENARIO ?= renode/scenarios/star5.yaml
 export PYTHON FIRMWARE
 
@@ -11,13 +13,14 @@ CMAKE := cmake -G Ninja --log-level=WARNING
 C_FILES = $(shell find app include port samples subsys tests -name '*.[ch]' 2>/dev/null | sort)
 
 .NOTPARALLEL:
-.PHONY: help setup demo test lint format clean bare host unit-tests
+.PHONY: help setup demo test fuzz lint format clean bare host unit-tests
 .PHONY: build-tools test-tools lint-tools renode check-firmware
 
 help:
 	@echo 'make setup    install the tools and sources, and build the simulation images'
 	@echo 'make demo     run a network of five nodes in Renode'
 	@echo 'make test     run every test'
+	@echo 'make fuzz     run each fuzz target for 10 minutes'
 	@echo 'make lint     check the C and the Python'
 	@echo 'make format   format the C and the Python'
 	@echo 'make clean    remove out/'
@@ -31,6 +34,12 @@ demo: check-firmware renode $(if $(FIRMWARE),build-tools,bare)
 test: check-firmware renode bare host unit-tests
 	ctest --test-dir out/tests --output-on-failure --no-tests=error --parallel "$$(nproc)"
 	$(VENV)/pytest
+
+fuzz: out/tests/build.ninja
+	cmake --build out/tests --target fuzzers
+	for name in $(FUZZERS); do \
+		tests/fuzz/run.sh "out/tests/fuzz/fuzz_$$name" --seconds "$(FUZZ_SECONDS)" || exit 1; \
+	done
 
 lint: lint-tools out/bare/build.ninja out/host/build.ninja out/tests/build.ninja
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
