@@ -55,6 +55,8 @@ struct hopseal_status {
 struct hopseal_event {
 	enum hopseal_event_type type;
 	const struct hopseal_addr *peer;
+	/** For a failed handshake: this node started it. Anyone in range can cause the others. */
+	bool initiator;
 	union {
 		struct {
 			enum hopseal_role role;

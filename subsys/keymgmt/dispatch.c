@@ -21,7 +21,8 @@ static enum hopseal_reason answer_repeat(struct hopseal_keymgmt *km, struct hops
 		hopseal_guard_notify(km, &s->exchange, HOPSEAL_NOTICE_WAIT,
 				     hopseal_span_of(NULL, 0));
 	} else if (s->out.type == fragment->type + 1 && s->out.offset == s->out.len &&
-		   s->resends++ < REPEATS_MAX) {
+		   s->resends < REPEATS_MAX) {
+		s->resends++;
 		hopseal_session_send(km, s);
 	}
 	return HOPSEAL_REASON_DUPLICATE;

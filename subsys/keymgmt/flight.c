@@ -70,12 +70,21 @@ void hopseal_flight_put_next(struct hopseal_writer *w, struct hopseal_flight *fl
 	flight->offset += (uint16_t)len;
 }
 
+/* A responder that has lost its session answers the same message_1 with another message_2. */
+static bool begins_another(const struct hopseal_flight *flight,
+			   const struct hopseal_fragment *fragment)
+{
+	return flight->type != fragment->type ||
+	       (fragment->index == 0 && memcmp(flight->bytes, fragment->body.data,
+					       HOPSEAL_MIN(flight->len, fragment->body.len)) != 0);
+}
+
 /* Fragments count only in order. What has arrived is kept, so a resend need only fill the rest. */
 int hopseal_flight_add(struct hopseal_flight *flight, const struct hopseal_fragment *fragment)
 {
 	struct hopseal_writer w = hopseal_writer_of(flight->bytes, sizeof(flight->bytes));
 
-	if (flight->type != fragment->type) {
+	if (begins_another(flight, fragment)) {
 		flight->type = fragment->type;
 		flight->fragment = 0;
 		flight->len = 0;

@@ -129,7 +129,7 @@ void hopseal_keymgmt_unknown_key(struct hopseal_keymgmt *km, const struct hopsea
 	hopseal_guard_notify(km, &exchange, HOPSEAL_NOTICE_HINT, hopseal_span_of(NULL, 0));
 }
 
-bool hopseal_keymgmt_next_notice(struct hopseal_keymgmt *km, struct hopseal_message *message)
+bool hopseal_guard_next(struct hopseal_keymgmt *km, struct hopseal_message *message)
 {
 	struct hopseal_guard *guard = &km->guard;
 

@@ -77,6 +77,10 @@ enum hopseal_reason hopseal_hello_receive(struct hopseal_keymgmt *km, int link,
 		greeting->booted_at = km->env->now - HOPSEAL_MIN(uptime, km->env->now);
 		l->greeted = true;
 	}
+	/* A message_1 that the peer sent before it had this key has nobody behind it any more. */
+	if (greeting->first) {
+		hopseal_session_end_all(km, hopseal_linksec_peer(km->linksec, link), NULL, false);
+	}
 	hopseal_wipe(&theirs, sizeof(theirs));
 	return r->failed ? HOPSEAL_REASON_MESSAGE_MALFORMED : HOPSEAL_REASON_NONE;
 }

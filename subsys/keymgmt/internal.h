@@ -67,6 +67,8 @@ int hopseal_session_start(struct hopseal_keymgmt *km, const struct hopseal_addr 
 			  bool urgent);
 /* Whether a stranger's handshake is taking up a session. */
 bool hopseal_session_has_strangers(const struct hopseal_keymgmt *km);
+/* Whether its message is one that anybody can draw, and so must not hold up other traffic. */
+bool hopseal_session_answers_stranger(const struct hopseal_session *s);
 void hopseal_session_end(struct hopseal_keymgmt *km, struct hopseal_session *s);
 /* Ends the handshakes with peer but keep; with secured_only, just those inside its link. */
 void hopseal_session_end_all(struct hopseal_keymgmt *km, const struct hopseal_addr *peer,
@@ -128,6 +130,7 @@ void hopseal_guard_notify(struct hopseal_keymgmt *km, const struct hopseal_excha
 			  enum hopseal_handshake_type type, struct hopseal_span body);
 void hopseal_guard_refuse(struct hopseal_keymgmt *km, const struct hopseal_exchange *exchange,
 			  enum hopseal_refusal why);
+bool hopseal_guard_next(struct hopseal_keymgmt *km, struct hopseal_message *message);
 
 /* jobs.c: the order of curve operations. */
 
@@ -140,6 +143,7 @@ bool hopseal_revocation_lists(const struct hopseal_keymgmt *km, uint32_t serial)
 void hopseal_revocation_make_job(struct hopseal_keymgmt *km, struct hopseal_curve_job *job);
 void hopseal_revocation_take_result(struct hopseal_keymgmt *km, int result);
 void hopseal_revocation_link_closed(struct hopseal_keymgmt *km, int link);
+void hopseal_revocation_service(struct hopseal_keymgmt *km);
 bool hopseal_revocation_next(struct hopseal_keymgmt *km, int link, struct hopseal_message *message);
 enum hopseal_reason hopseal_revocation_receive(struct hopseal_keymgmt *km, int link,
 					       enum hopseal_control type, struct hopseal_reader *r);

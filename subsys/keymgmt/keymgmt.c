@@ -41,6 +41,7 @@ void hopseal_keymgmt_service(struct hopseal_keymgmt *km)
 			hopseal_rotation_service(km, link);
 		}
 	}
+	hopseal_revocation_service(km);
 	hopseal_jobs_service(km);
 }
 
@@ -53,6 +54,20 @@ bool hopseal_keymgmt_next_message(struct hopseal_keymgmt *km, struct hopseal_mes
 		     hopseal_revocation_next(km, link, message))) {
 			return true;
 		}
+	}
+	HOPSEAL_EACH_SESSION(km, s)
+	{
+		if (!hopseal_session_answers_stranger(s) && hopseal_session_next(km, s, message)) {
+			return true;
+		}
+	}
+	return false;
+}
+
+bool hopseal_keymgmt_next_notice(struct hopseal_keymgmt *km, struct hopseal_message *message)
+{
+	if (hopseal_guard_next(km, message)) {
+		return true;
 	}
 	HOPSEAL_EACH_SESSION(km, s)
 	{

@@ -67,6 +67,12 @@ bool hopseal_keymgmt_has_room(const struct hopseal_keymgmt *km);
 /* Whether any handshake is under way. */
 bool hopseal_keymgmt_is_shaking(const struct hopseal_keymgmt *km);
 
+/* A rotation interval has changed. Keys that are now too old get time to be replaced. */
+static inline void hopseal_keymgmt_reschedule(struct hopseal_keymgmt *km)
+{
+	km->rescheduled_at = km->env->now;
+}
+
 static inline void hopseal_keymgmt_set_use(struct hopseal_keymgmt *km, int link,
 					   enum hopseal_link_use use)
 {

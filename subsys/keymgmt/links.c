@@ -16,7 +16,10 @@
 /* How long a doubted peer has to answer, and how long hints are ignored once it has. */
 #define DOUBT_ANSWER HOPSEAL_MS(400)
 #define DOUBT_REST   HOPSEAL_SECONDS(1)
-#define DOUBT_RETRY  HOPSEAL_SECONDS(5)
+
+/* The time from one handshake with a doubted peer to the next. */
+#define DOUBT_RETRY     HOPSEAL_MS(625)
+#define DOUBT_DOUBLINGS 3
 
 struct census {
 	int open;
@@ -237,7 +240,8 @@ void hopseal_keymgmt_heard(struct hopseal_keymgmt *km, int link, enum hopseal_ke
 	struct hopseal_keymgmt_link *l = &km->links[link];
 
 	l->heard_at = km->env->now;
-	if (l->doubted) {
+	/* A frame under the previous key does not show that the peer can read ours. */
+	if (l->doubted && key != HOPSEAL_KEY_PREVIOUS) {
 		l->doubted = false;
 		l->doubt_at = km->env->now + DOUBT_REST;
 	}
@@ -246,13 +250,14 @@ void hopseal_keymgmt_heard(struct hopseal_keymgmt *km, int link, enum hopseal_ke
 	}
 }
 
+/* A link that its initiator has not yet used may be doubted too: that one may have rebooted. */
 void hopseal_keymgmt_doubt(struct hopseal_keymgmt *km, int link)
 {
 	struct hopseal_keymgmt_link *l = &km->links[link];
 
-	if (hopseal_linksec_is_up(km->linksec, link) && !l->doubted &&
-	    km->env->now >= l->doubt_at) {
+	if (!l->doubted && km->env->now >= l->doubt_at) {
 		l->doubted = true;
+		l->doubt_tries = 0;
 		l->doubt_at = hopseal_after(km->env, DOUBT_ANSWER);
 		hopseal_hello_ask(km, link);
 	}
@@ -262,8 +267,10 @@ void hopseal_keymgmt_doubt(struct hopseal_keymgmt *km, int link)
 static void resolve_doubt(struct hopseal_keymgmt *km, int link)
 {
 	const struct hopseal_addr *peer = hopseal_linksec_peer(km->linksec, link);
+	struct hopseal_keymgmt_link *l = &km->links[link];
 
-	km->links[link].doubt_at = hopseal_after_about(km->env, DOUBT_RETRY);
+	l->doubt_at = hopseal_after_about(km->env, DOUBT_RETRY << l->doubt_tries);
+	l->doubt_tries = HOPSEAL_MIN(l->doubt_tries + 1, DOUBT_DOUBLINGS);
 	hopseal_session_end_all(km, peer, NULL, true);
 	if (hopseal_session_ours(km, peer) == NULL) {
 		(void)hopseal_session_start(km, peer, false, false);

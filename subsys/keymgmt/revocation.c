@@ -197,6 +197,25 @@ void hopseal_revocation_link_closed(struct hopseal_keymgmt *km, int link)
 	}
 }
 
+/* Sources take turns, or a neighbour could keep out the list that names it by claiming a newer. */
+void hopseal_revocation_service(struct hopseal_keymgmt *km)
+{
+	struct hopseal_revocation *rev = &km->revocation;
+
+	for (int i = 0; i < km->env->link_end && rev->step == HOPSEAL_LIST_IDLE; i++) {
+		int link = (rev->turn + i) % km->env->link_end;
+
+		if (km->links[link].list_version > rev->current.version) {
+			rev->step = HOPSEAL_LIST_FETCHING;
+			rev->source = link;
+			rev->turn = link + 1;
+			rev->tries = 0;
+			rev->incoming.len = 0;
+			rev->incoming.version = km->links[link].list_version;
+		}
+	}
+}
+
 static bool next_part(struct hopseal_keymgmt *km, int link, struct hopseal_message *message)
 {
 	const struct hopseal_list *list = &km->revocation.current;
@@ -221,13 +240,6 @@ bool hopseal_revocation_next(struct hopseal_keymgmt *km, int link, struct hopsea
 	if (km->links[link].list_request != 0) {
 		return next_part(km, link, message);
 	}
-	if (rev->step == HOPSEAL_LIST_IDLE && km->links[link].list_version > rev->current.version) {
-		rev->step = HOPSEAL_LIST_FETCHING;
-		rev->source = link;
-		rev->tries = 0;
-		rev->incoming.len = 0;
-		rev->incoming.version = km->links[link].list_version;
-	}
 	if (rev->step != HOPSEAL_LIST_FETCHING || rev->source != link ||
 	    !hopseal_due(km->env, rev->retry_at)) {
 		return false;
@@ -251,7 +263,8 @@ static enum hopseal_reason take_part(struct hopseal_keymgmt *km, int link, uint3
 	size_t total = hopseal_cbor_get_uint(r, HOPSEAL_REVOCATION_MAX_SIZE);
 	struct hopseal_span part = hopseal_cbor_get_bytes(r);
 
-	if (r->failed || part.len == 0 || offset + part.len > total) {
+	/* Only the last part may be short, which bounds how long one source can take. */
+	if (r->failed || offset >= total || part.len != HOPSEAL_MIN(total - offset, PART_SIZE)) {
 		return HOPSEAL_REASON_MESSAGE_MALFORMED;
 	}
 	if (rev->step != HOPSEAL_LIST_FETCHING || rev->source != link ||

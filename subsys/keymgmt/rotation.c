@@ -31,8 +31,9 @@ static bool is_due(struct hopseal_keymgmt *km, int link, uint64_t since,
 static bool has_expired(struct hopseal_keymgmt *km, uint64_t since, enum hopseal_setting setting)
 {
 	uint64_t interval = hopseal_interval(km->env, setting);
+	uint64_t overdue_at = since + interval * (1 + OVERDUE_INTERVALS);
 
-	return hopseal_due(km->env, since + interval * (1 + OVERDUE_INTERVALS) + OVERDUE_MIN);
+	return hopseal_due(km->env, HOPSEAL_MAX(overdue_at, km->rescheduled_at) + OVERDUE_MIN);
 }
 
 static void try_later(struct hopseal_keymgmt *km, int link, uint64_t first_delay)
@@ -96,7 +97,8 @@ void hopseal_rotation_service(struct hopseal_keymgmt *km, int link)
 {
 	struct hopseal_keymgmt_link *l = &km->links[link];
 
-	if (has_expired(km, l->keyed_at, HOPSEAL_SETTING_KEY_UPDATE_INTERVAL) ||
+	if (hopseal_linksec_is_spent(km->linksec, link) ||
+	    has_expired(km, l->keyed_at, HOPSEAL_SETTING_KEY_UPDATE_INTERVAL) ||
 	    has_expired(km, l->shaken_at, HOPSEAL_SETTING_HANDSHAKE_INTERVAL)) {
 		hopseal_links_close(km, link, HOPSEAL_REASON_KEY_EXPIRED);
 		return;

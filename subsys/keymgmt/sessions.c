@@ -77,6 +77,11 @@ bool hopseal_session_has_strangers(const struct hopseal_keymgmt *km)
 	return false;
 }
 
+bool hopseal_session_answers_stranger(const struct hopseal_session *s)
+{
+	return is_strangers(s) && s->step != HOPSEAL_STEP_DONE;
+}
+
 bool hopseal_keymgmt_is_shaking(const struct hopseal_keymgmt *km)
 {
 	for (size_t i = 0; i < HOPSEAL_SESSIONS; i++) {
@@ -165,13 +170,28 @@ void hopseal_session_end_all(struct hopseal_keymgmt *km, const struct hopseal_ad
 	}
 }
 
+static enum hopseal_refusal refusal_for(const struct hopseal_session *s, enum hopseal_reason reason)
+{
+	if (reason == HOPSEAL_REASON_TABLE_FULL) {
+		return HOPSEAL_REFUSAL_FULL;
+	}
+	/* A message_3 that does not decrypt may answer the message_2 of a session that we lost. */
+	if (s->step == HOPSEAL_STEP_WAIT_3 && reason == HOPSEAL_REASON_HANDSHAKE_UNPROVEN) {
+		return HOPSEAL_REFUSAL_NO_SESSION;
+	}
+	return HOPSEAL_REFUSAL_REJECTED;
+}
+
 void hopseal_session_fail(struct hopseal_keymgmt *km, struct hopseal_session *s,
 			  enum hopseal_reason reason)
 {
 	struct hopseal_exchange exchange = s->exchange;
-	const struct hopseal_event event = {
-		.type = HOPSEAL_EVENT_HANDSHAKE_FAILED, .peer = &exchange.peer, .reason = reason};
+	enum hopseal_refusal refusal = refusal_for(s, reason);
 	bool initiator = s->initiator;
+	const struct hopseal_event event = {.type = HOPSEAL_EVENT_HANDSHAKE_FAILED,
+					    .peer = &exchange.peer,
+					    .initiator = initiator,
+					    .reason = reason};
 	/* The peer holds a session open for us, and it was not the one that gave up. */
 	bool tell_peer = reason != HOPSEAL_REASON_HANDSHAKE_TIMEOUT &&
 			 reason != HOPSEAL_REASON_HANDSHAKE_REFUSED &&
@@ -182,10 +202,7 @@ void hopseal_session_fail(struct hopseal_keymgmt *km, struct hopseal_session *s,
 	if (tell_peer && initiator) {
 		hopseal_guard_notify(km, &exchange, HOPSEAL_NOTICE_ABORT, hopseal_span_of(NULL, 0));
 	} else if (tell_peer) {
-		hopseal_guard_refuse(km, &exchange,
-				     reason == HOPSEAL_REASON_TABLE_FULL
-					     ? HOPSEAL_REFUSAL_FULL
-					     : HOPSEAL_REFUSAL_REJECTED);
+		hopseal_guard_refuse(km, &exchange, refusal);
 	}
 	km->env->emit(km->env, &event, HOPSEAL_NO_LINK);
 }

@@ -63,6 +63,7 @@ struct hopseal_keymgmt_link {
 	uint8_t phase;
 	uint8_t rotate_tries;
 	uint8_t hello_tries;
+	uint8_t doubt_tries;
 	/* A hopseal_link_use and a hopseal_key_source. */
 	uint8_t use;
 	uint8_t next_source;
@@ -219,6 +220,8 @@ struct hopseal_revocation {
 	bool stored;
 	uint8_t tries;
 	int source;
+	/* The link that the search for the next source starts at. */
+	int turn;
 	uint64_t retry_at;
 };
 
@@ -231,6 +234,8 @@ struct hopseal_keymgmt {
 	struct hopseal_guard guard;
 	struct hopseal_jobs jobs;
 	struct hopseal_revocation revocation;
+	/* When a rotation interval was last changed. */
+	uint64_t rescheduled_at;
 	uint64_t broadcast_at;
 	uint8_t broadcast_index;
 };

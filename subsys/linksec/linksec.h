@@ -109,6 +109,12 @@ void hopseal_linksec_set_broadcast(struct hopseal_linksec *ls, const struct hops
 /* Whether a frame counter is near its end: the link's, or our broadcast key's for no link. */
 bool hopseal_linksec_is_worn(const struct hopseal_linksec *ls, int link);
 
+/* Whether a link has no counter left to send with. */
+static inline bool hopseal_linksec_is_spent(const struct hopseal_linksec *ls, int link)
+{
+	return ls->links[link].tx_counter == UINT32_MAX;
+}
+
 /* The most that a frame can hold. */
 size_t hopseal_linksec_room(const struct hopseal_linksec *ls, enum hopseal_traffic traffic);
 

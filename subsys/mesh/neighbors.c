@@ -205,7 +205,9 @@ void hopseal_mesh_link_event(struct hopseal_mesh *mesh, const struct hopseal_eve
 		link_down(mesh, link);
 		break;
 	case HOPSEAL_EVENT_HANDSHAKE_FAILED:
-		hopseal_parent_handshake_ended(mesh, event->peer, event->reason);
+		if (event->initiator) {
+			hopseal_parent_handshake_ended(mesh, event->peer, event->reason);
+		}
 		break;
 	default:
 		break;

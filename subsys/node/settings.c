@@ -208,6 +208,10 @@ int hopseal_node_set(struct hopseal_node *node, enum hopseal_setting setting, in
 		return -ENETDOWN;
 	}
 	err = save(node, setting, value);
+	if (err == 0 && (setting == HOPSEAL_SETTING_KEY_UPDATE_INTERVAL ||
+			 setting == HOPSEAL_SETTING_HANDSHAKE_INTERVAL)) {
+		hopseal_keymgmt_reschedule(&node->keymgmt);
+	}
 	if (err == 0 && setting >= HOPSEAL_SETTING_TXPOWER_POLICY &&
 	    setting <= HOPSEAL_SETTING_TXPOWER_MAX_DBM) {
 		hopseal_txpower_configure(&node->txpower);
