@@ -122,6 +122,16 @@ static bool has_children(const struct hopseal_mesh *mesh)
 	return false;
 }
 
+void hopseal_beacons_tell_children(struct hopseal_mesh *mesh)
+{
+	struct hopseal_beacons *b = &mesh->beacons;
+
+	if (has_children(mesh) && b->answer_at == HOPSEAL_NEVER) {
+		b->answer_dbm = DISCOVERY_DBM;
+		b->answer_at = hopseal_after_about(mesh->env, INTERVAL_MIN / 2);
+	}
+}
+
 bool hopseal_beacons_next(struct hopseal_mesh *mesh, struct hopseal_message *message)
 {
 	struct hopseal_beacons *b = &mesh->beacons;

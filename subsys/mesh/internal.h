@@ -67,6 +67,8 @@ void hopseal_hint_ban(struct hopseal_mesh *mesh, struct hopseal_hint *hint, uint
 /* beacons.c */
 
 void hopseal_beacons_reset(struct hopseal_mesh *mesh);
+/* One beacon soon, for news that only children need. */
+void hopseal_beacons_tell_children(struct hopseal_mesh *mesh);
 /* Our cost has moved; neighbours are told soon if it moved far. */
 void hopseal_beacons_cost_changed(struct hopseal_mesh *mesh);
 void hopseal_beacons_start_search(struct hopseal_mesh *mesh, uint64_t delay);

@@ -86,14 +86,24 @@ enum hopseal_reason hopseal_neighbor_take_offer(struct hopseal_mesh *mesh, int l
 	return allowed ? HOPSEAL_REASON_NONE : HOPSEAL_REASON_ROLE;
 }
 
+/* A report that fails may make power control want another, so reports back off as data does. */
+static bool is_report_due(struct hopseal_mesh *mesh, int link)
+{
+	const struct hopseal_mesh_link *l = &mesh->links[link];
+	bool for_power = hopseal_txpower_owes_report(mesh->txpower, link) &&
+			 !hopseal_neighbor_is_gone(mesh, link);
+
+	return (l->report_owed || l->report_wanted || for_power) &&
+	       hopseal_keymgmt_is_ready(mesh->keymgmt, link) &&
+	       (l->failures == 0 || hopseal_due(mesh->env, l->hold_until));
+}
+
 static bool next_report(struct hopseal_mesh *mesh, int link, struct hopseal_message *message)
 {
 	struct hopseal_mesh_link *l = &mesh->links[link];
 	struct hopseal_writer *w;
 
-	if (!hopseal_keymgmt_is_ready(mesh->keymgmt, link) ||
-	    !(l->report_owed || l->report_wanted ||
-	      hopseal_txpower_owes_report(mesh->txpower, link))) {
+	if (!is_report_due(mesh, link)) {
 		return false;
 	}
 	w = hopseal_linksec_begin(mesh->linksec, message, HOPSEAL_TRAFFIC_CONTROL, link, NULL);

@@ -6,6 +6,9 @@
  * While a node still states a cost, it takes no parent whose cost is as high: that one might lie
  * below it. If there is no other, it withdraws its offer, waits for that to spread, and starts
  * over.
+ *
+ * A move costs a handshake and a status from each node below. Where those crowd the air, links look
+ * worse and still more nodes move, until little else gets through. So both are damped.
  */
 
 #include "mesh/internal.h"
@@ -19,6 +22,8 @@
 /* A working parent is kept at least this long, and is left only for a node heard this often. */
 #define SETTLE_TIME     HOPSEAL_SECONDS(20)
 #define SAMPLES_TO_MOVE 3
+#define MOVE_DOUBLINGS  4
+#define EPOCH_DOUBLINGS 3
 /* A parent that fails this many frames in a row is left for anything that works. */
 #define FAILURES_SHAKY  3
 #define SETTLE_SHAKY    HOPSEAL_SECONDS(5)
@@ -118,10 +123,18 @@ static void announce(struct hopseal_mesh *mesh)
 	mesh->env->emit(mesh->env, &event, mesh->parent);
 }
 
+static void damp(struct hopseal_mesh *mesh, struct hopseal_damper *damper, uint8_t most)
+{
+	if (mesh->env->now > damper->until + (SETTLE_TIME << most)) {
+		damper->doublings = 0;
+	}
+	damper->until = hopseal_after_about(mesh->env, SETTLE_TIME << damper->doublings);
+	damper->doublings = HOPSEAL_MIN(damper->doublings + 1, most);
+}
+
 void hopseal_parent_path_changed(struct hopseal_mesh *mesh)
 {
-	mesh->offer.epoch++;
-	hopseal_beacons_reset(mesh);
+	mesh->epoch_owed = true;
 }
 
 static void follow_parent(struct hopseal_mesh *mesh)
@@ -129,10 +142,12 @@ static void follow_parent(struct hopseal_mesh *mesh)
 	uint8_t depth = mesh->links[mesh->parent].offer.depth + 1;
 
 	mesh->offer.cost = link_total(mesh, mesh->parent);
-	if (depth != mesh->offer.depth) {
-		mesh->offer.depth = depth;
+	if (mesh->offer.depth == HOPSEAL_NO_DEPTH) {
 		hopseal_beacons_reset(mesh);
+	} else if (depth != mesh->offer.depth) {
+		hopseal_beacons_tell_children(mesh);
 	}
+	mesh->offer.depth = depth;
 	hopseal_beacons_cost_changed(mesh);
 }
 
@@ -157,6 +172,7 @@ static void adopt(struct hopseal_mesh *mesh, int link)
 	mesh->adopted_at = mesh->env->now;
 	mesh->detach_at = HOPSEAL_NEVER;
 	mesh->connect_failures = 0;
+	damp(mesh, &mesh->moves, MOVE_DOUBLINGS);
 	follow_parent(mesh);
 	hopseal_parent_path_changed(mesh);
 	announce(mesh);
@@ -196,6 +212,11 @@ static void delay_connecting(struct hopseal_mesh *mesh)
 	hopseal_parent_reconsider(mesh);
 }
 
+static bool is_shaky(const struct hopseal_mesh *mesh)
+{
+	return mesh->links[mesh->parent].failures >= FAILURES_SHAKY;
+}
+
 static void court(struct hopseal_mesh *mesh, struct hopseal_hint *hint, bool urgent)
 {
 	int err;
@@ -206,6 +227,9 @@ static void court(struct hopseal_mesh *mesh, struct hopseal_hint *hint, bool urg
 	/* Nodes that hear one beacon together must not all answer it together. */
 	if (mesh->connect_failures == 0 && mesh->detach_at == HOPSEAL_NEVER) {
 		delay_connecting(mesh);
+		if (!urgent && !is_shaky(mesh)) {
+			mesh->connect_at += hopseal_random(mesh->env, SETTLE_TIME);
+		}
 		return;
 	}
 	err = hopseal_keymgmt_connect(mesh->keymgmt, &hint->addr, urgent);
@@ -242,6 +266,9 @@ void hopseal_parent_handshake_ended(struct hopseal_mesh *mesh, const struct hops
 	}
 	if (hopseal_addr_equal(peer, &mesh->courted)) {
 		mesh->courted = hopseal_addr_broadcast;
+		if (reason != HOPSEAL_REASON_NONE && mesh->parent != HOPSEAL_NO_LINK) {
+			damp(mesh, &mesh->moves, MOVE_DOUBLINGS);
+		}
 		delay_connecting(mesh);
 		/* Leave a new link time to bring its offer. */
 		mesh->connect_at += reason == HOPSEAL_REASON_NONE ? HOPSEAL_SECONDS(1) : 0;
@@ -273,7 +300,7 @@ static void find_parent(struct hopseal_mesh *mesh)
 
 static void improve_parent(struct hopseal_mesh *mesh)
 {
-	bool shaky = mesh->links[mesh->parent].failures >= FAILURES_SHAKY;
+	bool shaky = is_shaky(mesh);
 	uint32_t hop = HOPSEAL_MIN(hopseal_txpower_link_cost(mesh->txpower, mesh->parent),
 				   HOPSEAL_COST_MAX);
 	uint32_t total = link_total(mesh, mesh->parent);
@@ -283,7 +310,8 @@ static void improve_parent(struct hopseal_mesh *mesh)
 	int link;
 
 	follow_parent(mesh);
-	if (!has_come(mesh, mesh->adopted_at + (shaky ? SETTLE_SHAKY : SETTLE_TIME))) {
+	if (!has_come(mesh, shaky ? mesh->adopted_at + (SETTLE_SHAKY << mesh->moves.doublings) / 2
+				  : mesh->moves.until)) {
 		return;
 	}
 	link = best_link(mesh);
@@ -295,6 +323,16 @@ static void improve_parent(struct hopseal_mesh *mesh)
 	}
 }
 
+static void choose(struct hopseal_mesh *mesh)
+{
+	mesh->choose_at = HOPSEAL_NEVER;
+	if (mesh->parent == HOPSEAL_NO_LINK) {
+		find_parent(mesh);
+	} else {
+		improve_parent(mesh);
+	}
+}
+
 void hopseal_parent_service(struct hopseal_mesh *mesh)
 {
 	if (hopseal_mesh_is_sink(mesh)) {
@@ -303,13 +341,13 @@ void hopseal_parent_service(struct hopseal_mesh *mesh)
 	if (hopseal_due(mesh->env, mesh->detach_at)) {
 		detach(mesh);
 	}
-	if (!hopseal_due(mesh->env, mesh->choose_at)) {
-		return;
+	if (hopseal_due(mesh->env, mesh->choose_at)) {
+		choose(mesh);
 	}
-	mesh->choose_at = HOPSEAL_NEVER;
-	if (mesh->parent == HOPSEAL_NO_LINK) {
-		find_parent(mesh);
-	} else {
-		improve_parent(mesh);
+	if (mesh->epoch_owed && hopseal_due(mesh->env, mesh->epochs.until)) {
+		mesh->epoch_owed = false;
+		mesh->offer.epoch++;
+		damp(mesh, &mesh->epochs, EPOCH_DOUBLINGS);
+		hopseal_beacons_tell_children(mesh);
 	}
 }

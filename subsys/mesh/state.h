@@ -117,6 +117,12 @@ struct hopseal_beacons {
 	uint8_t search_round;
 };
 
+/* Spaces something out: the wait doubles each time that it happens, until it has been quiet. */
+struct hopseal_damper {
+	uint64_t until;
+	uint8_t doublings;
+};
+
 struct hopseal_mesh {
 	struct hopseal_env *env;
 	struct hopseal_linksec *linksec;
@@ -134,6 +140,10 @@ struct hopseal_mesh {
 	struct hopseal_offer offer;
 	uint64_t detach_at;
 	uint64_t adopted_at;
+	/* Moves away from a parent that works, and changes of our epoch. */
+	struct hopseal_damper moves;
+	struct hopseal_damper epochs;
+	bool epoch_owed;
 	/* When to think about parents again, and the earliest for the next handshake with one. */
 	uint64_t choose_at;
 	uint64_t connect_at;

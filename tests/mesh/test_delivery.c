@@ -157,8 +157,11 @@ static void the_sink_learns_each_nodes_parent_power_quality_and_counters(void **
 {
 	struct story *story = *state;
 	struct hopseal_status status[4] = {0};
-	struct member **m = quiet(story, "01 12 23");
+	struct member **m;
 
+	story_set(story, HOPSEAL_SETTING_TXPOWER_POLICY, HOPSEAL_TXPOWER_FIXED);
+	story_set(story, HOPSEAL_SETTING_TXPOWER_FIXED_DBM, -8);
+	m = quiet(story, "01 12 23");
 	story->observer = (struct host_observer){.ctx = status, .event = keep_status};
 	/* So many that the status needs fragments. */
 	for (enum hopseal_reason reason = 1; reason < HOPSEAL_REASON_COUNT; reason++) {
@@ -166,12 +169,9 @@ static void the_sink_learns_each_nodes_parent_power_quality_and_counters(void **
 	}
 	story_run(story, SECONDS(CONFIG_HOPSEAL_STATUS_INTERVAL_S * 4 / 3));
 	for (size_t i = 1; i < 4; i++) {
-		struct hopseal_neighbor_info link;
-
-		assert_true(member_link(m[i], m[i - 1], &link));
 		assert_true(hopseal_addr_equal(&status[i].parent, &m[i - 1]->addr));
 		assert_int_equal(status[i].depth, i);
-		assert_int_equal(status[i].dbm, link.dbm);
+		assert_int_equal(status[i].dbm, -8);
 		assert_in_range(status[i].quality, 70, 100);
 		assert_int_equal(status[i].counters[HOPSEAL_REASON_PORT_OVERRUN], i == 3);
 	}

@@ -84,6 +84,21 @@ static void orphans_with_no_way_out_form_no_loop_and_keep_their_readings(void **
 	}
 }
 
+static void a_dead_parent_is_given_a_few_seconds_and_then_left_in_peace(void **state)
+{
+	struct story *story = *state;
+	struct member **m = graph_settled(story, "01");
+	size_t frames = m[1]->frames;
+
+	host_node_power_off(m[0]->node);
+	assert_int_equal(pattern_send(m[1], &hopseal_addr_sink, 1), 0);
+	story_run(story, SECONDS(1));
+	assert_non_null(member_parent(m[1]));
+	story_run(story, SECONDS(60));
+	assert_null(member_parent(m[1]));
+	assert_in_range(m[1]->frames - frames, 1, 100);
+}
+
 static void both_directions_recover(struct story *story, struct member *sink)
 {
 	assert_true(graph_run_until_all_report(story, SECONDS(30)));
@@ -209,6 +224,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(children_of_a_dead_router_deliver_again_within_60_s),
 		STORY(orphans_with_no_way_out_form_no_loop_and_keep_their_readings),
+		STORY(a_dead_parent_is_given_a_few_seconds_and_then_left_in_peace),
 		STORY(a_chain_recovers_when_its_sink_reboots_and_when_it_is_replaced),
 		STORY(a_rebooted_sink_regains_its_routes_with_no_readings_to_learn_from),
 		STORY(a_child_notices_that_only_its_parent_forgot_the_link),
