@@ -2,6 +2,7 @@
 
 add_subdirectory(crypto)
 add_subdirectory(common)
+add_subdirectory(energy)
 add_subdirectory(linksec)
 add_subdirectory(keymgmt)
 add_subdirectory(txpower)

@@ -53,7 +53,8 @@
 	X(REASSEMBLY_FULL, reassembly_full)                                                        \
 	X(REASSEMBLY_TIMEOUT, reassembly_timeout)                                                  \
 	X(FRAGMENT_INVALID, fragment_invalid)                                                      \
-	X(PORT_OVERRUN, port_overrun)
+	X(PORT_OVERRUN, port_overrun)                                                              \
+	X(NO_ENERGY, no_energy)
 
 #define HOPSEAL_REASON_ENUM(id, name) HOPSEAL_REASON_##id,
 

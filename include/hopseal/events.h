@@ -36,6 +36,8 @@ enum hopseal_event_type {
 	HOPSEAL_EVENT_ALARM,
 	/** With CONFIG_HOPSEAL_KEY_LOG: a new key; peer is NULL for a broadcast key. Uses key. */
 	HOPSEAL_EVENT_KEY,
+	/** What hopseal_node_sign() took has been signed. Uses signature; peer is NULL. */
+	HOPSEAL_EVENT_SIGNED,
 };
 
 /** A node's report on itself. */
@@ -47,6 +49,9 @@ struct hopseal_status {
 	/** Percentage of attempts that the parent acknowledged. */
 	uint8_t quality;
 	uint32_t revocation_version;
+	/** From its hopseal_energy_report; both 0 if it keeps no account. */
+	uint32_t mean_nanowatts;
+	uint32_t lifetime_hours;
 	/** Counts since the node booted, by hopseal_reason. */
 	uint32_t counters[HOPSEAL_REASON_COUNT];
 };
@@ -79,6 +84,13 @@ struct hopseal_event {
 			const uint8_t *bytes;
 			uint8_t index;
 		} key;
+		struct {
+			/** An untagged COSE_Sign1, and the credential that verifies it. */
+			const uint8_t *message;
+			size_t message_len;
+			const uint8_t *credential;
+			size_t credential_len;
+		} signature;
 	};
 };
 

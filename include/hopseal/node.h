@@ -22,6 +22,9 @@
 #define HOPSEAL_UDP_READINGS  61617
 #define HOPSEAL_UDP_CONTROL   61618
 
+/** The most that hopseal_node_sign() takes. */
+#define HOPSEAL_SIGN_MAX_SIZE 64
+
 /** The longest signed revocation list. */
 #define HOPSEAL_REVOCATION_MAX_SIZE 608
 
@@ -142,6 +145,16 @@ int hopseal_node_rekey(struct hopseal_node *node, const struct hopseal_addr *pee
  * @return 0, -EBADMSG, -EMSGSIZE, -EALREADY if it is no newer than the one in force, or -EBUSY.
  */
 int hopseal_node_revoke(struct hopseal_node *node, const uint8_t *list, size_t len);
+
+/**
+ * @brief Sign a payload with the node's key, with "hopseal reading" as COSE's external_aad.
+ *
+ * HOPSEAL_EVENT_SIGNED follows, once the harvest gate allows and no handshake needs the CPU.
+ *
+ * @return 0, -EMSGSIZE if it is empty or too long, -EBUSY while the last is waiting, or -ENOTSUP
+ *         without CONFIG_HOPSEAL_SIGNING.
+ */
+int hopseal_node_sign(struct hopseal_node *node, const uint8_t *payload, size_t len);
 
 /** @return A setting's value, or 0 if there is no such setting. */
 int32_t hopseal_node_get(const struct hopseal_node *node, enum hopseal_setting setting);

@@ -102,6 +102,9 @@ struct hopseal_port {
 	int (*load)(void *ctx, enum hopseal_record record, uint8_t *out, size_t size);
 	/** Replace a record so that a power cut leaves the old or the new. Returns 0 or errno. */
 	int (*save)(void *ctx, enum hopseal_record record, const uint8_t *data, size_t len);
+
+	/** The voltage of a harvester's capacitor, or a negative errno. NULL if there is none. */
+	int (*store_millivolts)(void *ctx);
 };
 
 /** A frame with a good FCS arrived. @p len leaves the FCS out. */

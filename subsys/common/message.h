@@ -22,6 +22,7 @@ enum hopseal_traffic {
 	HOPSEAL_TRAFFIC_CONTROL,
 	HOPSEAL_TRAFFIC_BEACON,
 	HOPSEAL_TRAFFIC_DATA,
+	HOPSEAL_TRAFFIC_POLL,
 };
 
 /* The first item of a message on HOPSEAL_UDP_CONTROL. Items after the known ones are ignored. */
@@ -47,6 +48,8 @@ struct hopseal_message {
 	int link;
 	/* A beacon states its power, so its writer chooses it. */
 	int8_t beacon_dbm;
+	/* A sleeping leaf listens after a message that will be answered. */
+	bool expects_answer;
 	struct hopseal_writer body;
 	uint8_t buffer[HOPSEAL_PAYLOAD_MAX];
 };

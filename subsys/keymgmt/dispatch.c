@@ -4,6 +4,8 @@
 
 #include "keymgmt/internal.h"
 
+#include "energy/gate.h"
+
 /* A responder repeats a message no more often than an initiator can ask for it. */
 #define REPEATS_MAX  12
 #define BUSY_RESENDS 3
@@ -78,6 +80,10 @@ static enum hopseal_reason take_message_1(struct hopseal_keymgmt *km,
 	if (!hopseal_links_admits(km, &exchange->peer, false, false)) {
 		hopseal_guard_refuse(km, exchange, HOPSEAL_REFUSAL_FULL);
 		return HOPSEAL_REASON_TABLE_FULL;
+	}
+	if (!hopseal_gate_allows(km->env, HOPSEAL_WORK_HANDSHAKE)) {
+		hopseal_guard_refuse(km, exchange, HOPSEAL_REFUSAL_BUSY);
+		return HOPSEAL_REASON_NO_ENERGY;
 	}
 	s = hopseal_session_new(km, exchange, false);
 	if (s == NULL) {

@@ -27,7 +27,8 @@ bool hopseal_hello_next(struct hopseal_keymgmt *km, int link, struct hopseal_mes
 	struct hopseal_writer *w;
 	uint64_t uptime_ms;
 
-	if (!l->hello_owed && !(l->hello_wanted && hopseal_due(km->env, l->hello_at))) {
+	if ((!l->hello_owed && !(l->hello_wanted && hopseal_due(km->env, l->hello_at))) ||
+	    !hopseal_linksec_reach(km->linksec, link)) {
 		return false;
 	}
 	uptime_ms = (km->env->now - km->env->started_at) / HOPSEAL_MS(1);
@@ -41,6 +42,8 @@ bool hopseal_hello_next(struct hopseal_keymgmt *km, int link, struct hopseal_mes
 	hopseal_cbor_put_int(w, broadcast->counter);
 	hopseal_cbor_put_int(w, hopseal_keymgmt_list_version(km));
 	hopseal_cbor_put_int(w, (int64_t)HOPSEAL_MIN(uptime_ms, UINT32_MAX));
+	hopseal_cbor_put_int(w, (int64_t)(hopseal_poll_interval(km->env) / HOPSEAL_MS(1)));
+	message->expects_answer = l->hello_wanted;
 
 	l->hello_owed = false;
 	if (l->hello_wanted) {
@@ -59,6 +62,7 @@ enum hopseal_reason hopseal_hello_receive(struct hopseal_keymgmt *km, int link,
 	uint32_t holds = hopseal_cbor_get_uint(r, UINT8_MAX);
 	struct hopseal_key theirs;
 	uint32_t list_version;
+	uint32_t poll_ms;
 	uint64_t uptime;
 
 	theirs.index = (uint8_t)hopseal_cbor_get_uint(r, UINT8_MAX);
@@ -66,10 +70,13 @@ enum hopseal_reason hopseal_hello_receive(struct hopseal_keymgmt *km, int link,
 	theirs.counter = hopseal_cbor_get_uint(r, UINT32_MAX);
 	list_version = hopseal_cbor_get_uint(r, UINT32_MAX);
 	uptime = HOPSEAL_MS(hopseal_cbor_get_uint(r, UINT32_MAX));
+	poll_ms = hopseal_cbor_get_uint(
+		r, l->credential.role == HOPSEAL_ROLE_LEAF ? HOPSEAL_POLL_MAX_MS : 0);
 
 	/* One under the previous key was sent before the peer switched, and another will follow. */
 	if (!r->failed && key != HOPSEAL_KEY_PREVIOUS) {
 		hopseal_linksec_set_peer_broadcast(km->linksec, link, &theirs);
+		hopseal_sleepers_set_interval(hopseal_linksec_sleepers(km->linksec), link, poll_ms);
 		l->list_version = list_version;
 		l->hello_owed |= wants_answer;
 		l->hello_wanted = holds != hopseal_linksec_broadcast(km->linksec)->index;
@@ -83,6 +90,15 @@ enum hopseal_reason hopseal_hello_receive(struct hopseal_keymgmt *km, int link,
 	}
 	hopseal_wipe(&theirs, sizeof(theirs));
 	return r->failed ? HOPSEAL_REASON_MESSAGE_MALFORMED : HOPSEAL_REASON_NONE;
+}
+
+void hopseal_keymgmt_greet_all(struct hopseal_keymgmt *km)
+{
+	for (int link = 0; link < km->env->link_end; link++) {
+		if (hopseal_linksec_is_up(km->linksec, link)) {
+			hopseal_hello_ask(km, link);
+		}
+	}
 }
 
 void hopseal_hello_new_broadcast_key(struct hopseal_keymgmt *km)
@@ -101,9 +117,7 @@ void hopseal_hello_new_broadcast_key(struct hopseal_keymgmt *km)
 				: hopseal_after(km->env, ENTROPY_RETRY);
 	hopseal_linksec_set_broadcast(km->linksec, &key);
 	hopseal_wipe(&key, sizeof(key));
-	for (int link = 0; (made || had_key) && link < km->env->link_end; link++) {
-		if (hopseal_linksec_is_up(km->linksec, link)) {
-			hopseal_hello_ask(km, link);
-		}
+	if (made || had_key) {
+		hopseal_keymgmt_greet_all(km);
 	}
 }

@@ -77,6 +77,8 @@ void hopseal_session_fail(struct hopseal_keymgmt *km, struct hopseal_session *s,
 			  enum hopseal_reason reason);
 /* Sends the stored message again, and restarts the initiator's timer. */
 void hopseal_session_send(struct hopseal_keymgmt *km, struct hopseal_session *s);
+/* Abandons handshakes that have drained the store. */
+void hopseal_session_watch_store(struct hopseal_keymgmt *km);
 void hopseal_session_service(struct hopseal_keymgmt *km, struct hopseal_session *s);
 bool hopseal_session_next(struct hopseal_keymgmt *km, struct hopseal_session *s,
 			  struct hopseal_message *message);
@@ -135,6 +137,12 @@ bool hopseal_guard_next(struct hopseal_keymgmt *km, struct hopseal_message *mess
 /* jobs.c: the order of curve operations. */
 
 void hopseal_jobs_service(struct hopseal_keymgmt *km);
+
+/* signer.c */
+
+/* False, with the job left zero, if nothing can be signed now. */
+bool hopseal_signer_make_job(struct hopseal_keymgmt *km, struct hopseal_curve_job *job);
+void hopseal_signer_take_result(struct hopseal_keymgmt *km, const struct hopseal_curve_job *job);
 
 /* revocation.c: the list, and how it spreads. */
 

@@ -2,10 +2,13 @@
 
 /*
  * Chooses the one curve operation that runs at a time: a revocation list, then rekeys, then other
- * handshakes, oldest first. When there is none it makes the next ephemeral key.
+ * handshakes, oldest first, then the application's signature. When there is none it makes the next
+ * ephemeral key.
  */
 
 #include "keymgmt/internal.h"
+
+#include "energy/gate.h"
 
 #define SPARE_RETRY HOPSEAL_SECONDS(5)
 
@@ -94,6 +97,23 @@ static bool is_idle(struct hopseal_keymgmt *km)
 	return true;
 }
 
+static bool start_signer(struct hopseal_keymgmt *km)
+{
+#ifdef CONFIG_HOPSEAL_SIGNING
+	if (hopseal_signer_make_job(km, &km->jobs.job)) {
+		start(km, HOPSEAL_JOB_SIGNER, NULL);
+	}
+#endif
+	return km->jobs.owner != HOPSEAL_JOB_NONE;
+}
+
+/* A harvested node makes its ephemeral key only once the gate has let a handshake start. */
+static bool wants_spare(struct hopseal_keymgmt *km)
+{
+	return !km->jobs.has_spare && !hopseal_gate_is_on(km->env) && is_idle(km) &&
+	       hopseal_due(km->env, km->jobs.spare_retry_at);
+}
+
 void hopseal_jobs_service(struct hopseal_keymgmt *km)
 {
 	struct hopseal_jobs *jobs = &km->jobs;
@@ -106,8 +126,7 @@ void hopseal_jobs_service(struct hopseal_keymgmt *km)
 			start(km, HOPSEAL_JOB_LIST, NULL);
 		} else if (s != NULL) {
 			serve(km, s);
-		} else if (jobs->has_spare || !is_idle(km) ||
-			   !hopseal_due(km->env, jobs->spare_retry_at) || !start_spare(km)) {
+		} else if (start_signer(km) || !wants_spare(km) || !start_spare(km)) {
 			return;
 		}
 	}
@@ -132,20 +151,25 @@ static void take_spare(struct hopseal_keymgmt *km, uint32_t cost_us)
 	jobs->has_spare = true;
 }
 
-void hopseal_keymgmt_curve_done(struct hopseal_keymgmt *km)
+uint32_t hopseal_keymgmt_curve_done(struct hopseal_keymgmt *km, bool *for_keys)
 {
 	struct hopseal_jobs *jobs = &km->jobs;
 	uint32_t cost_us = (uint32_t)HOPSEAL_MIN(km->env->now - jobs->started_at, UINT32_MAX);
 	struct hopseal_session *s = jobs->session;
 
+	*for_keys = jobs->owner != HOPSEAL_JOB_SIGNER;
 	if (jobs->owner == HOPSEAL_JOB_NONE) {
-		return;
+		return 0;
 	}
 	jobs->slowest_us = HOPSEAL_MAX(cost_us, jobs->slowest_us - jobs->slowest_us / 8);
 	if (jobs->owner == HOPSEAL_JOB_EPHEMERAL) {
 		take_spare(km, cost_us);
 	} else if (jobs->owner == HOPSEAL_JOB_LIST) {
 		hopseal_revocation_take_result(km, jobs->job.result);
+#ifdef CONFIG_HOPSEAL_SIGNING
+	} else if (jobs->owner == HOPSEAL_JOB_SIGNER) {
+		hopseal_signer_take_result(km, &jobs->job);
+#endif
 	} else if (s != NULL) {
 		hopseal_guard_charge(km, s, cost_us);
 		hopseal_handshake_take_result(km, s, &jobs->job);
@@ -153,4 +177,5 @@ void hopseal_keymgmt_curve_done(struct hopseal_keymgmt *km)
 	hopseal_wipe(&jobs->job, sizeof(jobs->job));
 	jobs->owner = HOPSEAL_JOB_NONE;
 	jobs->session = NULL;
+	return cost_us;
 }

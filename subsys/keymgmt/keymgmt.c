@@ -41,6 +41,7 @@ void hopseal_keymgmt_service(struct hopseal_keymgmt *km)
 			hopseal_rotation_service(km, link);
 		}
 	}
+	hopseal_session_watch_store(km);
 	hopseal_revocation_service(km);
 	hopseal_jobs_service(km);
 }
@@ -94,6 +95,11 @@ enum hopseal_reason hopseal_keymgmt_control(struct hopseal_keymgmt *km, int link
 	default:
 		return HOPSEAL_REASON_MESSAGE_MALFORMED;
 	}
+}
+
+void hopseal_keymgmt_drop(struct hopseal_keymgmt *km, int link)
+{
+	hopseal_links_close(km, link, HOPSEAL_REASON_EVICTED);
 }
 
 int hopseal_keymgmt_connect(struct hopseal_keymgmt *km, const struct hopseal_addr *peer,

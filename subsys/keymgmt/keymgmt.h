@@ -27,7 +27,17 @@ bool hopseal_keymgmt_next_message(struct hopseal_keymgmt *km, struct hopseal_mes
 /* Likewise for answers to strangers, which come after all other traffic. */
 bool hopseal_keymgmt_next_notice(struct hopseal_keymgmt *km, struct hopseal_message *message);
 
-void hopseal_keymgmt_curve_done(struct hopseal_keymgmt *km);
+/* Returns how long the job took, and says whether it served keys or the application. */
+uint32_t hopseal_keymgmt_curve_done(struct hopseal_keymgmt *km, bool *for_keys);
+
+/* As hopseal_node_sign(). */
+int hopseal_keymgmt_sign(struct hopseal_keymgmt *km, struct hopseal_span payload);
+
+/* Gives up a link without telling the peer. */
+void hopseal_keymgmt_drop(struct hopseal_keymgmt *km, int link);
+
+/* Tells every neighbour of a new poll interval. */
+void hopseal_keymgmt_greet_all(struct hopseal_keymgmt *km);
 
 /* A unicast frame was accepted under this key of a link. */
 void hopseal_keymgmt_heard(struct hopseal_keymgmt *km, int link, enum hopseal_key_slot key);
@@ -64,8 +74,8 @@ bool hopseal_keymgmt_is_ready(const struct hopseal_keymgmt *km, int link);
 /* Whether another child would be admitted. */
 bool hopseal_keymgmt_has_room(const struct hopseal_keymgmt *km);
 
-/* Whether any handshake is under way. */
-bool hopseal_keymgmt_is_shaking(const struct hopseal_keymgmt *km);
+/* Whether a handshake of ours, or one inside a link, is waiting for a message. */
+bool hopseal_keymgmt_awaits_peer(const struct hopseal_keymgmt *km);
 
 /* A rotation interval has changed. Keys that are now too old get time to be replaced. */
 static inline void hopseal_keymgmt_reschedule(struct hopseal_keymgmt *km)

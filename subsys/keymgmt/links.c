@@ -12,6 +12,8 @@
 /* How long a responder keeps a key for a new peer who never uses it. */
 #define UNCONFIRMED_LIFE HOPSEAL_SECONDS(30)
 #define SILENCE_MAX      HOPSEAL_SECONDS(CONFIG_HOPSEAL_LINK_TIMEOUT_S)
+/* A third of this is more than the frames between reports, so a sleeper seldom has to ask. */
+#define SILENT_POLLS     120
 
 /* How long a doubted peer has to answer, and how long hints are ignored once it has. */
 #define DOUBT_ANSWER HOPSEAL_MS(400)
@@ -280,14 +282,16 @@ static void resolve_doubt(struct hopseal_keymgmt *km, int link)
 void hopseal_links_service(struct hopseal_keymgmt *km, int link)
 {
 	struct hopseal_keymgmt_link *l = &km->links[link];
+	uint64_t polls = SILENT_POLLS * hopseal_linksec_sleep_time(km->linksec, link);
+	uint64_t silence = HOPSEAL_MAX(SILENCE_MAX, polls);
 	bool up = hopseal_linksec_is_up(km->linksec, link);
 
-	if (hopseal_due(km->env, l->heard_at + (up ? SILENCE_MAX : UNCONFIRMED_LIFE))) {
+	if (hopseal_due(km->env, l->heard_at + (up ? silence : UNCONFIRMED_LIFE))) {
 		hopseal_links_close(km, link, HOPSEAL_REASON_LINK_SILENT);
 	} else if (l->doubted && hopseal_due(km->env, l->doubt_at)) {
 		resolve_doubt(km, link);
 	} else if (l->use == HOPSEAL_LINK_PARENT && !l->hello_wanted &&
-		   hopseal_due(km->env, l->heard_at + SILENCE_MAX / 3)) {
+		   hopseal_due(km->env, l->heard_at + silence / 3)) {
 		hopseal_hello_ask(km, link);
 	}
 }

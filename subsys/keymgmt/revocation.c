@@ -237,7 +237,7 @@ bool hopseal_revocation_next(struct hopseal_keymgmt *km, int link, struct hopsea
 	struct hopseal_revocation *rev = &km->revocation;
 	struct hopseal_writer *w;
 
-	if (km->links[link].list_request != 0) {
+	if (km->links[link].list_request != 0 && hopseal_linksec_reach(km->linksec, link)) {
 		return next_part(km, link, message);
 	}
 	if (rev->step != HOPSEAL_LIST_FETCHING || rev->source != link ||
@@ -248,11 +248,16 @@ bool hopseal_revocation_next(struct hopseal_keymgmt *km, int link, struct hopsea
 		drop_source(km, true);
 		return false;
 	}
+	if (!hopseal_linksec_reach(km->linksec, link)) {
+		rev->retry_at = hopseal_after(km->env, FETCH_RETRY);
+		return false;
+	}
 	rev->retry_at = hopseal_after_about(km->env, FETCH_RETRY);
 	w = hopseal_linksec_begin(km->linksec, message, HOPSEAL_TRAFFIC_CONTROL, link, NULL);
 	hopseal_cbor_put_int(w, HOPSEAL_CONTROL_LIST_GET);
 	hopseal_cbor_put_int(w, rev->incoming.version);
 	hopseal_cbor_put_int(w, rev->incoming.len);
+	message->expects_answer = true;
 	return true;
 }
 

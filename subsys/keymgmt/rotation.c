@@ -108,7 +108,8 @@ void hopseal_rotation_service(struct hopseal_keymgmt *km, int link)
 		return;
 	}
 	/* After a failed handshake an update that is due goes first, so that keys still change. */
-	if (may_rotate(km, link) && !(l->rotate_tries > 0 && wants_update(km, link))) {
+	if (may_rotate(km, link) && !(l->rotate_tries > 0 && wants_update(km, link)) &&
+	    hopseal_linksec_reach(km->linksec, link)) {
 		try_later(km, link, HANDSHAKE_RETRY);
 		(void)hopseal_session_start(km, hopseal_linksec_peer(km->linksec, link), true,
 					    false);
@@ -117,13 +118,15 @@ void hopseal_rotation_service(struct hopseal_keymgmt *km, int link)
 
 bool hopseal_rotation_next(struct hopseal_keymgmt *km, int link, struct hopseal_message *message)
 {
-	if (!wants_update(km, link) || !may_rotate(km, link) || !prepare_update(km, link)) {
+	if (!wants_update(km, link) || !may_rotate(km, link) ||
+	    !hopseal_linksec_reach(km->linksec, link) || !prepare_update(km, link)) {
 		return false;
 	}
 	try_later(km, link, UPDATE_RESEND);
 	hopseal_cbor_put_int(
 		hopseal_linksec_begin(km->linksec, message, HOPSEAL_TRAFFIC_CONTROL, link, NULL),
 		HOPSEAL_CONTROL_UPDATE);
+	message->expects_answer = true;
 	return true;
 }
 

@@ -6,6 +6,8 @@
 
 #include <errno.h>
 
+#include "energy/gate.h"
+
 #define RESEND_FIRST     HOPSEAL_MS(250)
 #define RESEND_DOUBLINGS 3
 #define RESENDS_OF_1     4
@@ -82,14 +84,41 @@ bool hopseal_session_answers_stranger(const struct hopseal_session *s)
 	return is_strangers(s) && s->step != HOPSEAL_STEP_DONE;
 }
 
-bool hopseal_keymgmt_is_shaking(const struct hopseal_keymgmt *km)
+bool hopseal_keymgmt_awaits_peer(const struct hopseal_keymgmt *km)
 {
 	for (size_t i = 0; i < HOPSEAL_SESSIONS; i++) {
-		if (km->sessions[i].step != HOPSEAL_STEP_FREE) {
+		const struct hopseal_session *s = &km->sessions[i];
+
+		if (!is_strangers(s) &&
+		    (s->step == HOPSEAL_STEP_WAIT_2 || s->step == HOPSEAL_STEP_WAIT_3 ||
+		     s->step == HOPSEAL_STEP_WAIT_4)) {
 			return true;
 		}
 	}
 	return false;
+}
+
+void hopseal_session_watch_store(struct hopseal_keymgmt *km)
+{
+	bool watching = false;
+
+	HOPSEAL_EACH_SESSION(km, s)
+	{
+		watching |= s->step != HOPSEAL_STEP_FREE;
+	}
+	if (!watching || !hopseal_gate_is_on(km->env) || !hopseal_due(km->env, km->gate_at)) {
+		return;
+	}
+	km->gate_at = hopseal_after(km->env, HOPSEAL_GATE_WATCH);
+	if (hopseal_gate_allows(km->env, HOPSEAL_WORK_WAITING)) {
+		return;
+	}
+	HOPSEAL_EACH_SESSION(km, s)
+	{
+		if (s->step != HOPSEAL_STEP_FREE) {
+			hopseal_session_fail(km, s, HOPSEAL_REASON_NO_ENERGY);
+		}
+	}
 }
 
 /* Strangers never hold every session, so they cannot keep a link from rotating. */
@@ -136,6 +165,10 @@ int hopseal_session_start(struct hopseal_keymgmt *km, const struct hopseal_addr 
 		.peer = *peer, .id = (uint8_t)hopseal_random(km->env, 256), .secured = secured};
 	struct hopseal_session *s;
 
+	if (!hopseal_gate_allows(km->env, HOPSEAL_WORK_HANDSHAKE)) {
+		hopseal_count(km->env, HOPSEAL_REASON_NO_ENERGY);
+		return -EBUSY;
+	}
 	if (!secured && !hopseal_guard_has_credit(km, true)) {
 		hopseal_count(km->env, HOPSEAL_REASON_RATE_LIMITED);
 		return -EBUSY;
@@ -245,6 +278,8 @@ bool hopseal_session_next(struct hopseal_keymgmt *km, struct hopseal_session *s,
 	w = hopseal_fragment_begin(km, message, &s->exchange, HOPSEAL_TRAFFIC_OPEN);
 	if (w != NULL) {
 		hopseal_flight_put_next(w, &s->out, &s->exchange);
+		/* What answers message_4 is a HELLO, which a sleeper gets only by asking. */
+		message->expects_answer = s->step == HOPSEAL_STEP_DONE;
 	}
 	return w != NULL;
 }

@@ -180,6 +180,7 @@ enum hopseal_job_owner {
 	HOPSEAL_JOB_EPHEMERAL,
 	HOPSEAL_JOB_LIST,
 	HOPSEAL_JOB_SESSION,
+	HOPSEAL_JOB_SIGNER,
 };
 
 struct hopseal_jobs {
@@ -225,6 +226,15 @@ struct hopseal_revocation {
 	uint64_t retry_at;
 };
 
+struct hopseal_signer {
+	uint64_t retry_at;
+	/* The harvest gate has held this payload back. */
+	bool held;
+	/* 0 if nothing is waiting. */
+	uint8_t len;
+	uint8_t payload[HOPSEAL_SIGN_MAX_SIZE];
+};
+
 struct hopseal_keymgmt {
 	struct hopseal_env *env;
 	struct hopseal_linksec *linksec;
@@ -234,6 +244,11 @@ struct hopseal_keymgmt {
 	struct hopseal_guard guard;
 	struct hopseal_jobs jobs;
 	struct hopseal_revocation revocation;
+#ifdef CONFIG_HOPSEAL_SIGNING
+	struct hopseal_signer signer;
+#endif
+	/* When the harvest gate next looks at the handshakes in progress. */
+	uint64_t gate_at;
 	/* When a rotation interval was last changed. */
 	uint64_t rescheduled_at;
 	uint64_t broadcast_at;

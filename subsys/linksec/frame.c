@@ -50,6 +50,7 @@ void hopseal_frame_get_header(struct hopseal_reader *r, struct hopseal_frame *fr
 	*frame = (struct hopseal_frame){
 		.destination = hopseal_addr_broadcast,
 		.ack_request = (control & ACK_REQUEST) != 0,
+		.pending = (control & PENDING) != 0,
 		.poll = (control & TYPE_MASK) == TYPE_COMMAND,
 	};
 	hopseal_require(r, (control & ~(uint32_t)VARIABLE) == ALWAYS);
@@ -87,6 +88,7 @@ static void put_header(struct hopseal_writer *w, const struct hopseal_frame *fra
 		       ALWAYS | (frame->poll ? TYPE_COMMAND : TYPE_DATA) |
 			       (frame->level != 0 ? SECURED : 0) |
 			       (frame->ack_request ? ACK_REQUEST : 0) |
+			       (frame->pending ? PENDING : 0) |
 			       (broadcast ? DESTINATION_SHORT : DESTINATION_EXTENDED),
 		       2);
 	hopseal_put_u8(w, frame->sequence);

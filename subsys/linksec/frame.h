@@ -24,6 +24,8 @@ struct hopseal_frame {
 	uint16_t pan_id;
 	uint8_t sequence;
 	bool ack_request;
+	/* From a sleeping leaf: it listens for one frame after this. */
+	bool pending;
 	/* A data request command, which has no payload; otherwise a data frame. */
 	bool poll;
 	/* 0 if it is not secured, in which case the next two mean nothing. */

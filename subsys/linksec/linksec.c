@@ -10,6 +10,7 @@
 void hopseal_linksec_init(struct hopseal_linksec *ls, struct hopseal_env *env)
 {
 	ls->env = env;
+	ls->sleepers.env = env;
 }
 
 int hopseal_linksec_find(const struct hopseal_linksec *ls, const struct hopseal_addr *peer)
@@ -31,6 +32,7 @@ void hopseal_linksec_open_link(struct hopseal_linksec *ls, int link,
 
 void hopseal_linksec_close_link(struct hopseal_linksec *ls, int link)
 {
+	hopseal_sleepers_forget(&ls->sleepers, link, &ls->links[link].peer);
 	hopseal_wipe(&ls->links[link], sizeof(ls->links[link]));
 }
 
@@ -105,6 +107,7 @@ static uint8_t level_for(const struct hopseal_linksec *ls, enum hopseal_traffic 
 	case HOPSEAL_TRAFFIC_BEACON:
 		return level & HOPSEAL_LEVEL_MIC_MASK;
 	case HOPSEAL_TRAFFIC_DATA:
+	case HOPSEAL_TRAFFIC_POLL:
 		return level;
 	default:
 		return level | HOPSEAL_LEVEL_ENCRYPTED;
@@ -137,6 +140,7 @@ struct hopseal_writer *hopseal_linksec_begin(const struct hopseal_linksec *ls,
 
 	message->traffic = traffic;
 	message->link = link;
+	message->expects_answer = false;
 	message->peer = link == HOPSEAL_NO_LINK ? *peer : ls->links[link].peer;
 	message->body =
 		hopseal_writer_of(message->buffer, hopseal_linksec_room(ls, traffic) - headers);
@@ -212,6 +216,9 @@ static enum hopseal_reason accept(struct hopseal_linksec *ls, int link, struct h
 	}
 	rx->link = link;
 	keys[rx->key].counter = rx->frame.counter + 1;
+	if (rx->key != HOPSEAL_KEY_BROADCAST) {
+		hopseal_sleepers_heard(&ls->sleepers, link, &rx->frame);
+	}
 	if (rx->key == HOPSEAL_KEY_NEXT) {
 		hopseal_linksec_switch(ls, link);
 	}

@@ -8,15 +8,18 @@
 #include "mesh/internal.h"
 
 #include "common/cbor.h"
+#include "energy/gate.h"
 
 #define INTERVAL_MIN HOPSEAL_SECONDS(2)
 #define DOUBLINGS    6
 #define REDUNDANCY   4
 
-#define SEARCH_FIRST     HOPSEAL_MS(500)
-#define SEARCH_DOUBLINGS 6
+#define SEARCH_FIRST            HOPSEAL_MS(500)
+#define SEARCH_DOUBLINGS        6
+/* Each search costs a sleeping leaf half a second of listening, so it backs off to half an hour. */
+#define SEARCH_DOUBLINGS_ASLEEP 11
 /* After so many searches a node asks even a full neighbour, so that both report the refusal. */
-#define SEARCH_STRANDED  5
+#define SEARCH_STRANDED         5
 
 #define ANSWER_WINDOW_US 400000U
 #define ANSWER_SPACING   HOPSEAL_SECONDS(4)
@@ -103,7 +106,13 @@ static bool next_search(struct hopseal_mesh *mesh, struct hopseal_message *messa
 		return false;
 	}
 	b->search_at = hopseal_after_about(mesh->env, SEARCH_FIRST << round);
-	b->search_round = HOPSEAL_MIN(round + 1, SEARCH_DOUBLINGS);
+	b->search_round = HOPSEAL_MIN(round + 1, hopseal_poll_interval(mesh->env) == 0
+							 ? SEARCH_DOUBLINGS
+							 : SEARCH_DOUBLINGS_ASLEEP);
+	if (!hopseal_gate_allows(mesh->env, HOPSEAL_WORK_HANDSHAKE)) {
+		hopseal_count(mesh->env, HOPSEAL_REASON_NO_ENERGY);
+		return false;
+	}
 	for (size_t i = 0; i < HOPSEAL_HINTS; i++) {
 		if (hopseal_hint_is_usable(mesh, &mesh->hints[i]) && mesh->hints[i].failures == 0) {
 			return false;

@@ -114,10 +114,10 @@ static enum hopseal_reason forward(struct hopseal_mesh *mesh, int link,
 	if (!has_way_on(mesh, link, &addresses->destination)) {
 		return HOPSEAL_REASON_NO_ROUTE;
 	}
-	piece = hopseal_queue_add(mesh);
-	if (piece == NULL) {
+	if (hopseal_queue_room(mesh, &addresses->destination) == 0) {
 		return HOPSEAL_REASON_QUEUE_FULL;
 	}
+	piece = hopseal_queue_add(mesh);
 	piece->originator = addresses->source;
 	piece->final = addresses->destination;
 	piece->hops_left = mesh->links[link].child

@@ -63,8 +63,7 @@ int hopseal_fragments_queue(struct hopseal_mesh *mesh, const struct hopseal_addr
 	struct hopseal_reader r = hopseal_reader_of(rest);
 	struct hopseal_writer w;
 
-	if (mesh->waiting + 1 + (rest.len - first + later - 1) / later >
-	    CONFIG_HOPSEAL_QUEUE_FRAMES) {
+	if (1 + (rest.len - first + later - 1) / later > hopseal_queue_room(mesh, to)) {
 		hopseal_count(mesh->env, HOPSEAL_REASON_QUEUE_FULL);
 		return -ENOBUFS;
 	}

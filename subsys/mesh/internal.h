@@ -28,6 +28,12 @@ static inline enum hopseal_role hopseal_mesh_role_of(const struct hopseal_mesh *
 	return (enum hopseal_role)hopseal_keymgmt_credential(mesh->keymgmt, link)->role;
 }
 
+/* Whether the neighbour is a sleeping leaf. */
+static inline bool hopseal_mesh_sleeps(const struct hopseal_mesh *mesh, int link)
+{
+	return hopseal_sleepers_interval(hopseal_linksec_sleepers(mesh->linksec), link) != 0;
+}
+
 static inline uint32_t hopseal_cost_sum(uint32_t a, uint32_t b)
 {
 	return (uint32_t)HOPSEAL_MIN((uint64_t)a + b, HOPSEAL_COST_MAX);
@@ -86,6 +92,8 @@ void hopseal_route_forget(struct hopseal_mesh *mesh, int link);
 
 /* The link on which a frame for final should go, or HOPSEAL_NO_LINK. */
 int hopseal_queue_next_hop(const struct hopseal_mesh *mesh, const struct hopseal_addr *final);
+/* How many more pieces for final the queue would take. */
+size_t hopseal_queue_room(const struct hopseal_mesh *mesh, const struct hopseal_addr *final);
 /* A piece with its bookkeeping set, or NULL if the queue is full. */
 struct hopseal_piece *hopseal_queue_add(struct hopseal_mesh *mesh);
 void hopseal_queue_sent(struct hopseal_mesh *mesh, enum hopseal_mac_outcome outcome);

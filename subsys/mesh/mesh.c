@@ -6,6 +6,8 @@
 
 #include <errno.h>
 
+#define SPARE_LINK_LIFE HOPSEAL_SECONDS(5)
+
 void hopseal_mesh_init(struct hopseal_mesh *mesh, struct hopseal_env *env,
 		       struct hopseal_linksec *linksec, struct hopseal_keymgmt *keymgmt,
 		       struct hopseal_txpower *txpower)
@@ -25,8 +27,23 @@ void hopseal_mesh_init(struct hopseal_mesh *mesh, struct hopseal_env *env,
 	hopseal_beacons_start_search(mesh, 0);
 }
 
+/* A sleeping leaf cannot keep up a link that it does not poll, once that has had its chance. */
+static void drop_spare_links(struct hopseal_mesh *mesh)
+{
+	for (int link = 0; link < mesh->env->link_end; link++) {
+		if (link != mesh->parent && hopseal_linksec_is_up(mesh->linksec, link) &&
+		    hopseal_due(mesh->env,
+				hopseal_keymgmt_keyed_at(mesh->keymgmt, link) + SPARE_LINK_LIFE)) {
+			hopseal_keymgmt_drop(mesh->keymgmt, link);
+		}
+	}
+}
+
 void hopseal_mesh_service(struct hopseal_mesh *mesh)
 {
+	if (hopseal_poll_interval(mesh->env) != 0) {
+		drop_spare_links(mesh);
+	}
 	hopseal_parent_service(mesh);
 	hopseal_queue_service(mesh);
 	hopseal_fragments_service(mesh);

@@ -103,13 +103,14 @@ static bool next_report(struct hopseal_mesh *mesh, int link, struct hopseal_mess
 	struct hopseal_mesh_link *l = &mesh->links[link];
 	struct hopseal_writer *w;
 
-	if (!is_report_due(mesh, link)) {
+	if (!is_report_due(mesh, link) || !hopseal_linksec_reach(mesh->linksec, link)) {
 		return false;
 	}
 	w = hopseal_linksec_begin(mesh->linksec, message, HOPSEAL_TRAFFIC_CONTROL, link, NULL);
 	hopseal_cbor_put_int(w, HOPSEAL_CONTROL_REPORT);
-	hopseal_cbor_put_bool(w, l->report_wanted ||
-					 hopseal_txpower_wants_report(mesh->txpower, link));
+	message->expects_answer =
+		l->report_wanted || hopseal_txpower_wants_report(mesh->txpower, link);
+	hopseal_cbor_put_bool(w, message->expects_answer);
 	hopseal_cbor_put_bool(w, link == mesh->parent);
 	hopseal_offer_put(mesh, w);
 	hopseal_txpower_put_feedback(mesh->txpower, link, w);
@@ -172,7 +173,8 @@ void hopseal_mesh_sent(struct hopseal_mesh *mesh, int link, enum hopseal_mac_out
 {
 	if (link != HOPSEAL_NO_LINK && outcome == HOPSEAL_MAC_DELIVERED) {
 		mesh->links[link].failures = 0;
-	} else if (link != HOPSEAL_NO_LINK && outcome == HOPSEAL_MAC_UNANSWERED) {
+	} else if (link != HOPSEAL_NO_LINK && outcome == HOPSEAL_MAC_UNANSWERED &&
+		   !hopseal_mesh_sleeps(mesh, link)) {
 		note_failure(mesh, link);
 	}
 	hopseal_queue_sent(mesh, outcome);
@@ -183,6 +185,8 @@ void hopseal_mesh_greeted(struct hopseal_mesh *mesh, int link, uint64_t booted_a
 	struct hopseal_mesh_link *l = &mesh->links[link];
 
 	l->report_owed = true;
+	/* A sleeper would not hear the peer's own report. */
+	l->report_wanted = hopseal_poll_interval(mesh->env) != 0;
 	l->failures = 0;
 	l->hold_until = 0;
 	hopseal_queue_peer_returned(mesh, link, booted_at);

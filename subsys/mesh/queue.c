@@ -19,6 +19,10 @@
 #define FRAGMENT_GAP       HOPSEAL_MS(12)
 /* A link that is only a short cut is not worth many tries. */
 #define FAILURES_SHORT_CUT 2
+/* Times are stretched by this many polls where a sleeping leaf is concerned. */
+#define POLLS_MAX          3
+/* What is held for sleeping leaves always leaves this many frames for traffic that can move. */
+#define KEPT_FROM_SLEEPERS (CONFIG_HOPSEAL_QUEUE_FRAMES / 4)
 
 static bool is_for_sink(const struct hopseal_piece *piece)
 {
@@ -74,6 +78,17 @@ int hopseal_queue_next_hop(const struct hopseal_mesh *mesh, const struct hopseal
 	return link == HOPSEAL_NO_LINK ? direct : link;
 }
 
+size_t hopseal_queue_room(const struct hopseal_mesh *mesh, const struct hopseal_addr *final)
+{
+	int link = hopseal_linksec_find(mesh->linksec, final);
+	size_t room = CONFIG_HOPSEAL_QUEUE_FRAMES - (size_t)mesh->waiting;
+
+	if (link != HOPSEAL_NO_LINK && hopseal_mesh_sleeps(mesh, link)) {
+		room -= HOPSEAL_MIN(room, KEPT_FROM_SLEEPERS);
+	}
+	return room;
+}
+
 struct hopseal_piece *hopseal_queue_add(struct hopseal_mesh *mesh)
 {
 	struct hopseal_piece *chosen = NULL;
@@ -105,7 +120,8 @@ static bool can_go(struct hopseal_mesh *mesh, const struct hopseal_piece *piece,
 	}
 	*link = hopseal_queue_next_hop(mesh, &piece->final);
 	return *link != HOPSEAL_NO_LINK && hopseal_keymgmt_is_ready(mesh->keymgmt, *link) &&
-	       hopseal_due(mesh->env, mesh->links[*link].hold_until);
+	       hopseal_due(mesh->env, mesh->links[*link].hold_until) &&
+	       hopseal_linksec_reach(mesh->linksec, *link);
 }
 
 /*
@@ -182,7 +198,8 @@ void hopseal_queue_sent(struct hopseal_mesh *mesh, enum hopseal_mac_outcome outc
 		set_state(mesh, piece, HOPSEAL_PIECE_FREE);
 	} else {
 		set_state(mesh, piece, HOPSEAL_PIECE_SENT);
-		if (hopseal_is_fragment(piece->data[0]) && mesh->waiting > 0) {
+		if (hopseal_is_fragment(piece->data[0]) && mesh->waiting > 0 &&
+		    !hopseal_mesh_sleeps(mesh, piece->link)) {
 			mesh->links[piece->link].hold_until = mesh->env->now + FRAGMENT_GAP;
 		}
 	}
@@ -208,6 +225,7 @@ void hopseal_queue_link_closed(struct hopseal_mesh *mesh, int link)
  */
 void hopseal_queue_peer_returned(struct hopseal_mesh *mesh, int link, uint64_t booted_at)
 {
+	uint64_t polls = POLLS_MAX * hopseal_poll_interval(mesh->env);
 	bool is_sink = hopseal_mesh_role_of(mesh, link) == HOPSEAL_ROLE_SINK;
 
 	EACH_PIECE(mesh, piece)
@@ -216,13 +234,26 @@ void hopseal_queue_peer_returned(struct hopseal_mesh *mesh, int link, uint64_t b
 			continue;
 		}
 		if (piece->state == HOPSEAL_PIECE_SENT && piece->since >= booted_at &&
-		    piece->since + RECALL_TIME >= mesh->env->now) {
+		    piece->since + RECALL_TIME + polls >= mesh->env->now) {
 			set_state(mesh, piece, HOPSEAL_PIECE_WAITING);
 		} else if (piece->state == HOPSEAL_PIECE_WAITING && piece->since < booted_at &&
 			   is_sink && is_for_sink(piece)) {
 			drop(mesh, piece, HOPSEAL_REASON_PEER_REBOOTED);
 		}
 	}
+}
+
+static bool has_waited_out(struct hopseal_mesh *mesh, const struct hopseal_piece *piece)
+{
+	int link;
+
+	if (!hopseal_due(mesh->env, piece->since + WAIT_MAX)) {
+		return false;
+	}
+	link = hopseal_linksec_find(mesh->linksec, &piece->final);
+	return link == HOPSEAL_NO_LINK ||
+	       hopseal_due(mesh->env, piece->since + POLLS_MAX * hopseal_linksec_sleep_time(
+									 mesh->linksec, link));
 }
 
 void hopseal_queue_service(struct hopseal_mesh *mesh)
@@ -233,7 +264,7 @@ void hopseal_queue_service(struct hopseal_mesh *mesh)
 	EACH_PIECE(mesh, piece)
 	{
 		if (piece->state == HOPSEAL_PIECE_WAITING && !is_for_sink(piece) &&
-		    hopseal_due(mesh->env, piece->since + WAIT_MAX)) {
+		    has_waited_out(mesh, piece)) {
 			drop(mesh, piece,
 			     piece->link == HOPSEAL_NO_LINK ? HOPSEAL_REASON_NO_ROUTE
 							    : HOPSEAL_REASON_UNDELIVERABLE);

@@ -24,6 +24,17 @@ void hopseal_transmit_link_closed(struct hopseal_node *node, int link);
 int hopseal_transmit_udp(struct hopseal_node *node, const struct hopseal_addr *to,
 			 const struct hopseal_udp *udp);
 
+/* sleep.c */
+
+void hopseal_sleep_service(struct hopseal_node *node);
+/* Whether a sleeping leaf is listening for a frame, which sending would make it miss. */
+bool hopseal_sleep_is_waiting(struct hopseal_node *node);
+bool hopseal_sleep_next_poll(struct hopseal_node *node, struct hopseal_message *message);
+/* The frame in node->tx has been delivered. */
+void hopseal_sleep_sent(struct hopseal_node *node, enum hopseal_tx_result result);
+/* An authenticated unicast frame came. */
+void hopseal_sleep_heard(struct hopseal_node *node);
+
 /* reporter.c */
 
 void hopseal_reporter_service(struct hopseal_node *node);

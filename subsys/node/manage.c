@@ -49,6 +49,35 @@ int hopseal_node_revoke(struct hopseal_node *node, const uint8_t *list, size_t l
 	return err;
 }
 
+int hopseal_node_sign(struct hopseal_node *node, const uint8_t *payload, size_t len)
+{
+	int err = -ENOTSUP;
+
+	if (!hopseal_node_enter(node)) {
+		return -ENETDOWN;
+	}
+#ifdef CONFIG_HOPSEAL_SIGNING
+	err = hopseal_keymgmt_sign(&node->keymgmt, hopseal_span_of(payload, len));
+#else
+	(void)payload;
+	(void)len;
+#endif
+	hopseal_node_leave(node);
+	return err;
+}
+
+int hopseal_node_energy(struct hopseal_node *node, struct hopseal_energy_report *report)
+{
+	int err;
+
+	if (!hopseal_node_enter(node)) {
+		return -ENETDOWN;
+	}
+	err = hopseal_meter_read(&node->meter, report);
+	hopseal_node_leave(node);
+	return err;
+}
+
 int hopseal_node_info(const struct hopseal_node *node, struct hopseal_node_info *info)
 {
 	int parent = hopseal_mesh_parent(&node->mesh);

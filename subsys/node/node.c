@@ -59,6 +59,7 @@ void hopseal_node_leave(struct hopseal_node *node)
 	hopseal_txpower_service(&node->txpower);
 	hopseal_reporter_service(node);
 	hopseal_transmit_service(node);
+	hopseal_sleep_service(node);
 	if (env->wake_at != node->timer_at) {
 		node->timer_at = env->wake_at;
 		env->port->timer_set(env->ctx, env->wake_at);
@@ -124,7 +125,8 @@ int hopseal_node_start(struct hopseal_node *node, const struct hopseal_port *por
 
 	port->radio_configure(ctx, &env->addr, env->pan_id, node->channel);
 	hopseal_txpower_service(&node->txpower);
-	port->radio_listen(ctx, true);
+	hopseal_meter_init(&node->meter, env);
+	hopseal_sleep_service(node);
 	/* No callback is made before this call returns. */
 	node->timer_at = env->now;
 	port->timer_set(ctx, env->now);
@@ -143,7 +145,10 @@ void hopseal_node_timer(struct hopseal_node *node)
 void hopseal_node_curve_done(struct hopseal_node *node)
 {
 	if (hopseal_node_enter(node)) {
-		hopseal_keymgmt_curve_done(&node->keymgmt);
+		bool for_keys;
+		uint32_t us = hopseal_keymgmt_curve_done(&node->keymgmt, &for_keys);
+
+		hopseal_meter_curve(&node->meter, us, for_keys);
 		hopseal_node_leave(node);
 	}
 }

@@ -5,6 +5,7 @@
 #ifndef HOPSEAL_NODE_NODE_H_
 #define HOPSEAL_NODE_NODE_H_
 
+#include "energy/meter.h"
 #include "mesh/mesh.h"
 
 /* The frame that the MAC is working on. */
@@ -12,9 +13,27 @@ struct hopseal_transmission {
 	struct hopseal_frame frame;
 	/* None unless it is a secured unicast frame on a link that is still there. */
 	int link;
-	int8_t broadcast_dbm;
+	enum hopseal_traffic traffic;
+	/* Key management wrote it. */
+	bool for_keys;
+	uint8_t len;
+	/* Of the latest attempt; a broadcast has it from the start. */
+	int8_t dbm;
 	/* Numbers all but data frames, which each link numbers for itself. */
 	uint8_t sequence;
+};
+
+struct hopseal_sleep {
+	uint64_t poll_at;
+	uint64_t listen_until;
+	bool listening;
+	/* We listen for one frame from the parent; a poll asked for it; key management did. */
+	bool expecting;
+	bool fetching;
+	bool for_keys;
+	/* The parent may have more, so the next poll goes at once. */
+	bool summoned;
+	uint8_t empty_polls;
 };
 
 /* When the sink is next told how this node is. */
@@ -37,6 +56,8 @@ struct hopseal_node {
 	struct hopseal_mesh mesh;
 	struct hopseal_transmission tx;
 	struct hopseal_reporter reporter;
+	struct hopseal_sleep sleep;
+	struct hopseal_meter meter;
 
 	struct hopseal_callbacks callbacks;
 	uint64_t timer_at;

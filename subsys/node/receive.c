@@ -101,6 +101,7 @@ static enum hopseal_reason take_authentic(struct hopseal_node *node, const struc
 	struct hopseal_headers headers;
 
 	if (!broadcast) {
+		hopseal_sleep_heard(node);
 		hopseal_keymgmt_heard(&node->keymgmt, rx->link, rx->key);
 		hopseal_txpower_heard(&node->txpower, rx->link, &rx->frame, rssi_dbm, false);
 	}
@@ -158,8 +159,20 @@ static enum hopseal_reason take_unproven(struct hopseal_node *node, const struct
 	/* A bad MIC draws a hint too: after a reboot, a new key may have the old one's index. */
 	if (!broadcast) {
 		hopseal_keymgmt_unknown_key(&node->keymgmt, &rx->frame.source);
+		hopseal_sleepers_summon_stranger(hopseal_linksec_sleepers(&node->linksec),
+						 &rx->frame.source);
 	}
 	return reason;
+}
+
+/* For the energy account alone. */
+static bool is_for_keys(const struct hopseal_rx *rx)
+{
+	struct hopseal_headers headers;
+
+	return rx->payload.len > 0 && find_message(rx, &headers) &&
+	       (hopseal_lowpan_is_for_port(&headers, HOPSEAL_UDP_HANDSHAKE) ||
+		(headers.udp.len > 0 && headers.udp.payload[0] <= HOPSEAL_CONTROL_LIST_PART));
 }
 
 void hopseal_node_received(struct hopseal_node *node, const uint8_t *frame, size_t len,
@@ -172,6 +185,8 @@ void hopseal_node_received(struct hopseal_node *node, const uint8_t *frame, size
 		return;
 	}
 	reason = hopseal_linksec_open(&node->linksec, hopseal_span_of(frame, len), &rx);
+	hopseal_meter_received(&node->meter, rx.frame.ack_request,
+			       hopseal_txpower_ack_dbm(&node->txpower), is_for_keys(&rx));
 	switch (reason) {
 	case HOPSEAL_REASON_NONE:
 		reason = take_authentic(node, &rx, rssi_dbm);

@@ -10,7 +10,7 @@
 /* After a change of path a status follows soon, but spread out, since a whole subtree sends one. */
 #define STATUS_SOON     HOPSEAL_SECONDS(2)
 #define STATUS_SPACING  HOPSEAL_SECONDS(20)
-#define STATUS_MAX      (32 + 7 * HOPSEAL_REASON_COUNT)
+#define STATUS_MAX      (40 + 7 * HOPSEAL_REASON_COUNT)
 
 #define ALARM_WINDOW HOPSEAL_SECONDS(60)
 
@@ -29,6 +29,15 @@ static void tell_sink(struct hopseal_node *node, const struct hopseal_writer *w)
 	}
 }
 
+static void put_energy(struct hopseal_node *node, struct hopseal_writer *w)
+{
+	struct hopseal_energy_report energy;
+	bool known = hopseal_meter_read(&node->meter, &energy) == 0;
+
+	hopseal_cbor_put_int(w, known ? energy.mean_nanowatts : 0);
+	hopseal_cbor_put_int(w, known ? energy.lifetime_hours : 0);
+}
+
 static void send_status(struct hopseal_node *node, int parent)
 {
 	const struct hopseal_addr *addr = hopseal_linksec_peer(&node->linksec, parent);
@@ -45,6 +54,7 @@ static void send_status(struct hopseal_node *node, int parent)
 	hopseal_cbor_put_int(&w, link.dbm);
 	hopseal_cbor_put_int(&w, link.quality);
 	hopseal_cbor_put_int(&w, hopseal_keymgmt_list_version(&node->keymgmt));
+	put_energy(node, &w);
 	for (size_t i = 0; i < HOPSEAL_REASON_COUNT; i++) {
 		raised += counters[i] > 0;
 	}
@@ -115,6 +125,8 @@ static void get_status(struct hopseal_reader *r, struct hopseal_status *status)
 	status->dbm = (int8_t)hopseal_cbor_get_int(r, INT8_MIN, INT8_MAX);
 	status->quality = (uint8_t)hopseal_cbor_get_uint(r, 100);
 	status->revocation_version = hopseal_cbor_get_uint(r, UINT32_MAX);
+	status->mean_nanowatts = hopseal_cbor_get_uint(r, UINT32_MAX);
+	status->lifetime_hours = hopseal_cbor_get_uint(r, UINT32_MAX);
 	for (size_t pairs = hopseal_cbor_get_map(r); pairs > 0; pairs--) {
 		uint32_t reason = hopseal_cbor_get_uint(r, UINT8_MAX);
 		uint32_t count = hopseal_cbor_get_uint(r, UINT32_MAX);

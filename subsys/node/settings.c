@@ -40,6 +40,14 @@ _Static_assert(CONFIG_HOPSEAL_SECURITY_LEVEL != LEVEL_NO_MIC, "Level 4 authentic
 #define OBJECTIVE HOPSEAL_OBJECTIVE_BATTERY
 #endif
 
+#ifdef CONFIG_HOPSEAL_HARVEST_GATE
+#define STORE_UF     CONFIG_HOPSEAL_STORE_UF
+#define STORE_UF_MAX 1000000000
+#else
+#define STORE_UF     0
+#define STORE_UF_MAX 0
+#endif
+
 static const struct {
 	const char *name;
 	int32_t initial;
@@ -55,11 +63,13 @@ static const struct {
 	 false},
 	{"security_level", CONFIG_HOPSEAL_SECURITY_LEVEL, 1, 7, false},
 	{"max_neighbors", CONFIG_HOPSEAL_MAX_NEIGHBORS, 1, HOPSEAL_LINKS, false},
-	{"poll_interval", 0, 100, 3600 * 1000, true},
+	{"poll_interval", CONFIG_HOPSEAL_POLL_INTERVAL_S * 1000, 100, HOPSEAL_POLL_MAX_MS, true},
 	{"txpower_policy", POLICY, 0, POLICY_MAX, false},
 	{"txpower_objective", OBJECTIVE, 0, HOPSEAL_OBJECTIVE_RADIATED, false},
 	{"txpower_fixed_dbm", CONFIG_HOPSEAL_TXPOWER_FIXED_DBM, -40, 20, false},
 	{"txpower_max_dbm", CONFIG_HOPSEAL_TXPOWER_MAX_DBM, -40, 20, false},
+	{"store_capacitance", STORE_UF, 0, STORE_UF_MAX, false},
+	{"signed_interval", 0, 1000, INTERVAL_MAX, true},
 };
 
 static bool exists(enum hopseal_setting setting)
@@ -215,6 +225,9 @@ int hopseal_node_set(struct hopseal_node *node, enum hopseal_setting setting, in
 	if (err == 0 && setting >= HOPSEAL_SETTING_TXPOWER_POLICY &&
 	    setting <= HOPSEAL_SETTING_TXPOWER_MAX_DBM) {
 		hopseal_txpower_configure(&node->txpower);
+	}
+	if (err == 0 && setting == HOPSEAL_SETTING_POLL_INTERVAL) {
+		hopseal_keymgmt_greet_all(&node->keymgmt);
 	}
 	hopseal_node_leave(node);
 	return err;

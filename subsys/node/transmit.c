@@ -11,10 +11,14 @@ static bool next_message(struct hopseal_node *node, struct hopseal_message *mess
 			 uint8_t *sequence)
 {
 	*sequence = node->tx.sequence;
-	return hopseal_keymgmt_next_message(&node->keymgmt, message) ||
-	       hopseal_mesh_next_message(&node->mesh, message) ||
-	       hopseal_mesh_next_data(&node->mesh, message, sequence) ||
-	       hopseal_keymgmt_next_notice(&node->keymgmt, message);
+	node->tx.for_keys = hopseal_keymgmt_next_message(&node->keymgmt, message);
+	if (node->tx.for_keys || hopseal_mesh_next_message(&node->mesh, message) ||
+	    hopseal_mesh_next_data(&node->mesh, message, sequence) ||
+	    hopseal_sleep_next_poll(node, message)) {
+		return true;
+	}
+	node->tx.for_keys = hopseal_keymgmt_next_notice(&node->keymgmt, message);
+	return node->tx.for_keys;
 }
 
 static void put_payload(struct hopseal_node *node, struct hopseal_writer *w,
@@ -28,7 +32,7 @@ static void put_payload(struct hopseal_node *node, struct hopseal_writer *w,
 					.payload = message->buffer,
 					.len = message->body.len};
 
-	if (message->traffic != HOPSEAL_TRAFFIC_DATA) {
+	if (message->traffic != HOPSEAL_TRAFFIC_DATA && message->traffic != HOPSEAL_TRAFFIC_POLL) {
 		hopseal_lowpan_put_udp(w, &node->env.addr, &message->peer, &udp);
 	}
 	hopseal_put(w, udp.payload, udp.len);
@@ -44,13 +48,19 @@ static enum hopseal_reason start_frame(struct hopseal_node *node,
 	struct hopseal_writer payload = hopseal_writer_of(buffer, sizeof(buffer));
 	enum hopseal_reason reason = HOPSEAL_REASON_TOO_BIG;
 
-	tx->frame = (struct hopseal_frame){.destination = message->peer, .sequence = sequence};
+	tx->frame = (struct hopseal_frame){
+		.destination = message->peer,
+		.sequence = sequence,
+		.poll = message->traffic == HOPSEAL_TRAFFIC_POLL,
+		.pending = message->expects_answer && hopseal_poll_interval(&node->env) != 0,
+	};
+	tx->traffic = message->traffic;
 	tx->link = message->link;
 	tx->sequence++;
 	if (message->traffic == HOPSEAL_TRAFFIC_BEACON) {
-		tx->broadcast_dbm = message->beacon_dbm;
+		tx->dbm = message->beacon_dbm;
 	} else if (hopseal_frame_is_broadcast(&tx->frame)) {
-		tx->broadcast_dbm = hopseal_txpower_broadcast(&node->txpower, 0);
+		tx->dbm = hopseal_txpower_broadcast(&node->txpower, 0);
 	}
 	put_payload(node, &payload, message);
 	if (!payload.failed) {
@@ -58,7 +68,9 @@ static enum hopseal_reason start_frame(struct hopseal_node *node,
 					      message->link, hopseal_written(&payload));
 	}
 	if (reason == HOPSEAL_REASON_NONE) {
+		tx->len = (uint8_t)out.len;
 		hopseal_mac_start(&node->mac, out.len);
+		hopseal_sleepers_served(hopseal_linksec_sleepers(&node->linksec), tx->link);
 	}
 	/* A HELLO holds a key. */
 	hopseal_wipe(buffer, sizeof(buffer));
@@ -72,6 +84,7 @@ static void start_next(struct hopseal_node *node)
 	uint8_t sequence;
 
 	if (!next_message(node, &message, &sequence)) {
+		hopseal_sleepers_settle(hopseal_linksec_sleepers(&node->linksec));
 		return;
 	}
 	reason = start_frame(node, &message, sequence);
@@ -87,19 +100,17 @@ void hopseal_transmit_service(struct hopseal_node *node)
 {
 	struct hopseal_transmission *tx = &node->tx;
 
-	if (hopseal_mac_is_idle(&node->mac)) {
+	if (hopseal_mac_is_idle(&node->mac) && !hopseal_sleep_is_waiting(node)) {
 		start_next(node);
 	}
 	if (!hopseal_mac_is_ready(&node->mac)) {
 		return;
 	}
-	if (hopseal_frame_is_broadcast(&tx->frame)) {
-		hopseal_mac_transmit(&node->mac, tx->broadcast_dbm);
-	} else {
-		hopseal_mac_transmit(&node->mac,
-				     hopseal_txpower_attempt(&node->txpower, tx->link, &tx->frame,
-							     hopseal_mac_misses(&node->mac)));
+	if (!hopseal_frame_is_broadcast(&tx->frame)) {
+		tx->dbm = hopseal_txpower_attempt(&node->txpower, tx->link, &tx->frame,
+						  hopseal_mac_misses(&node->mac));
 	}
+	hopseal_mac_transmit(&node->mac, tx->dbm);
 }
 
 static void finish(struct hopseal_node *node, enum hopseal_mac_outcome outcome)
@@ -120,8 +131,17 @@ void hopseal_node_sent(struct hopseal_node *node, enum hopseal_tx_result result)
 		return;
 	}
 	if (hopseal_mac_is_sending(&node->mac)) {
+		const struct hopseal_attempt attempt = {.len = node->tx.len,
+							.dbm = node->tx.dbm,
+							.ack_request = node->tx.frame.ack_request,
+							.for_keys = node->tx.for_keys,
+							.result = result};
 		enum hopseal_mac_outcome outcome = hopseal_mac_sent(&node->mac, result);
 
+		hopseal_meter_attempt(&node->meter, &attempt);
+		if (outcome == HOPSEAL_MAC_DELIVERED) {
+			hopseal_sleep_sent(node, result);
+		}
 		if (outcome != HOPSEAL_MAC_TRYING) {
 			finish(node, outcome);
 		}

@@ -149,6 +149,11 @@ void hopseal_txpower_service(struct hopseal_txpower *tp)
 	}
 }
 
+int8_t hopseal_txpower_ack_dbm(const struct hopseal_txpower *tp)
+{
+	return hopseal_level_dbm(tp, tp->ack_level);
+}
+
 static bool is_contact(const struct hopseal_txpower *tp, const struct hopseal_addr *peer)
 {
 	return hopseal_addr_equal(peer, &tp->contact);

@@ -171,6 +171,8 @@ static inline uint32_t hopseal_txpower_link_cost(const struct hopseal_txpower *t
 	return tp->links[link].cost;
 }
 
+int8_t hopseal_txpower_ack_dbm(const struct hopseal_txpower *tp);
+
 /* Fills in dbm, margin_db and quality. */
 void hopseal_txpower_describe(const struct hopseal_txpower *tp, int link,
 			      struct hopseal_neighbor_info *info);
