@@ -2,14 +2,17 @@
 """`hopseal plan`, against published results and sums done by hand."""
 
 import json
+import re
 import shlex
+from pathlib import Path
 
 import pytest
 
 from hopseal.cli import main
-from hopseal.planning import library
+from hopseal.planning import library, protocol
 from hopseal.planning.model import battery_joules
 from hopseal.planning.parts import Battery
+from hopseal.radio import Radio
 
 MANE = "--board msp430f5438a"
 BOARD = """\
@@ -142,7 +145,9 @@ def test_a_listening_node_empties_its_battery_at_the_receive_current(plan):
 def test_a_poll_costs_its_frame_its_listening_and_the_processor(plan):
     result = plan("--poll-interval '10 s' --dbm 9")
     microcoulombs = (6 + 38) * 0.032 * 16.4 + (0.188 + 0.544) * 6.53 + 0.5 * 3.3
-    assert result["by_activity_w"]["polls"] == pytest.approx(3 * microcoulombs * 1e-6 / 10)
+    assert result["by_activity_w"]["polls"] == pytest.approx(
+        3 * microcoulombs * 1e-6 / (10 * 125 / 128)
+    )
     for breakdown in (result["by_activity_w"], result["by_state_w"]):
         assert sum(breakdown.values()) == pytest.approx(result["power_w"])
 
@@ -238,3 +243,17 @@ def test_every_shipped_figure_has_a_source():
     assert len(parts) >= 11
     for part in parts:
         assert set(part.sources) == part.model_fields_set - words, part.description
+
+
+def test_the_firmwares_own_account_uses_the_same_figures():
+    kconfig = (Path(__file__).parents[2] / "subsys/energy/Kconfig").read_text("utf-8")
+    defaults = dict(re.findall(r"config HOPSEAL_(\w+)\n(?:\t.*\n)*?\tdefault (\d+)", kconfig))
+    board = Radio.load("nrf52840")
+    expected = {
+        "SUPPLY_MV": board.volts * 1e3,
+        "SLEEP_NA": board.sleep_ma * 1e6,
+        "CPU_UA": board.cpu_ma * 1e3,
+        "LISTEN_UA": board.listen_ma * 1e3,
+        "FRAME_CPU_US": protocol.CPU_PER_FRAME_S * 1e6,
+    }
+    assert {name: int(defaults[name]) for name in expected} == pytest.approx(expected)

@@ -11,24 +11,25 @@ from hopseal import frames
 CPU_PER_FRAME_S = 500e-6
 LISTEN_BEFORE_FRAME_S = 188e-6
 LISTEN_FOR_ACK_S = 544e-6
-LISTEN_AFTER_CONTROL_S = 30e-3
 MEAN_BACKOFF_S = 3.5 * 320e-6
 
 FRAMES_PER_REPORT = 32
 STATUS_INTERVAL_S = 600
-SILENT_POLLS = 20
+SILENT_POLLS = 40
 SILENT_AT_LEAST_S = 300
 MEAN_KEY_AGE = 0.9
 """Jitter makes a rotation come, on average, at this share of its interval."""
+MEAN_POLL_GAP = 125 / 128
+"""Likewise for a poll."""
 
 # What follows the security header. Each includes the compressed UDP header.
-REPORT_BYTES = 23
-STATUS_BYTES = 38
-HELLO_BYTES = 38
+REPORT_BYTES = 28
+STATUS_BYTES = 42
+HELLO_BYTES = 39
 UPDATE_BYTES = 7
 SIGNED_READING_BYTES = 106
-# EDHOC's four messages with credentials by reference, each behind a two-byte header.
-HANDSHAKE_MESSAGES = (39, 104, 79, 11)
+# EDHOC's four messages with credentials by reference, and the handshake's own headers.
+HANDSHAKE_MESSAGES = (51, 114, 83, 11)
 
 _UDP_HEADER, _MESH_HEADER, _FRAGMENT_HEADER = 6, 12, 5
 _TYPICAL_SEQUENCE = 1000
@@ -36,13 +37,14 @@ _TYPICAL_SEQUENCE = 1000
 
 @dataclass(frozen=True)
 class Work:
-    """Seconds in each state, and how many frames are sent."""
+    """Seconds in each state, and how many frames are sent and heard."""
 
     cpu: float = 0
     crypto: float = 0
     listen: float = 0
     transmit: float = 0
-    frames: float = 0
+    sent: float = 0
+    heard: float = 0
 
     def __add__(self, other: "Work") -> "Work":
         return Work(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
@@ -68,13 +70,14 @@ def _air_s(psdu: int) -> float:
 
 def _send(psdu: int) -> Work:
     listen = LISTEN_BEFORE_FRAME_S + LISTEN_FOR_ACK_S
-    return Work(cpu=CPU_PER_FRAME_S, listen=listen, transmit=_air_s(psdu), frames=1)
+    return Work(cpu=CPU_PER_FRAME_S, listen=listen, transmit=_air_s(psdu), sent=1)
 
 
-def _receive() -> Work:
-    """The frame arrives while the node listens anyway, and its ACK takes the place of listening."""
+def _await(psdu: int) -> Work:
+    """Listen while the parent backs off and sends a frame, and acknowledge it."""
     ack = _air_s(frames.ACK_PSDU)
-    return Work(cpu=CPU_PER_FRAME_S, listen=-ack, transmit=ack)
+    listen = MEAN_BACKOFF_S + LISTEN_BEFORE_FRAME_S + _air_s(psdu) + LISTEN_FOR_ACK_S - ack
+    return Work(cpu=CPU_PER_FRAME_S, listen=listen, transmit=ack, heard=1)
 
 
 class Link:
@@ -84,12 +87,11 @@ class Link:
         self._schedule = schedule
         self._level = schedule.security_level
 
-    def _control(self, payload: int) -> Work:
-        psdu = frames.secured_psdu(payload, self._level)
-        return _send(psdu) + Work(listen=LISTEN_AFTER_CONTROL_S)
+    def _psdu(self, payload: int) -> int:
+        return frames.secured_psdu(payload, self._level)
 
-    def _exchange(self, payload: int) -> Work:
-        return self._control(payload) + _receive()
+    def _hellos(self) -> Work:
+        return _send(self._psdu(HELLO_BYTES)) + _await(self._psdu(HELLO_BYTES))
 
     def _split(self, size: int, header: int) -> list[int]:
         """The frames that carry `size` bytes, each with a header of its own."""
@@ -103,37 +105,36 @@ class Link:
         return sum(map(_send, pieces), Work())
 
     def key_update(self) -> Work:
-        return self._control(UPDATE_BYTES) + _receive() + self._exchange(HELLO_BYTES)
+        return _send(self._psdu(UPDATE_BYTES)) + self._hellos()
 
     def handshake(self, keygen_s: float, online_s: float) -> Work:
         """With a known peer that computes as fast. Each makes its next key pair afterwards."""
-        work = Work(crypto=keygen_s + online_s, listen=2 * online_s)
+        work = Work(crypto=keygen_s + online_s, listen=online_s)
         for number, size in enumerate(HANDSHAKE_MESSAGES):
-            for psdu in self._split(size, _UDP_HEADER):
-                frame = _send(psdu)
-                if number % 2:
-                    frame = _receive() + Work(listen=frame.listen + frame.transmit)
-                work += frame + Work(listen=MEAN_BACKOFF_S)
-        return work + self._exchange(HELLO_BYTES)
+            work = sum(map(_await if number % 2 else _send, self._split(size, _UDP_HEADER)), work)
+        return work + self._hellos()
 
     def each_second(self, handshake: Work, signed_per_s: float) -> dict[str, Work]:
         """The mean work of one second, by its cause."""
         s = self._schedule
         reading = _send(frames.reading_psdu(_TYPICAL_SEQUENCE, self._level))
-        poll = _send(frames.secured_psdu(1, self._level))
-        status = _send(frames.secured_psdu(STATUS_BYTES, self._level))
+        poll = _send(self._psdu(1))
+        status = _send(self._psdu(STATUS_BYTES))
         work = {
             "readings": reading * (1 / s.reading_interval_s if s.reading_interval_s else 0),
             "signed readings": self.signed_reading() * signed_per_s,
-            "polls": poll * (1 / s.poll_interval_s if s.poll_interval_s else 0),
+            "polls": poll * (1 / MEAN_POLL_GAP / s.poll_interval_s if s.poll_interval_s else 0),
             "status": status * (1 / STATUS_INTERVAL_S),
             "key updates": self.key_update() * (1 / MEAN_KEY_AGE / s.key_update_interval_s),
             "handshakes": handshake * (1 / MEAN_KEY_AGE / s.handshake_interval_s),
         }
-        # A report counts the one before it among its frames.
-        reports_per_s = sum(each.frames for each in work.values()) / (FRAMES_PER_REPORT - 1)
-        work["link reports"] = self._exchange(REPORT_BYTES) * reports_per_s
+        # After fetching its parent's report a sleeper polls again, which counts towards the next.
+        report = self._psdu(REPORT_BYTES)
+        fetch = _await(report) + (poll if s.poll_interval_s else Work())
+        total = sum(work.values(), Work())
+        fetches = total.sent / (FRAMES_PER_REPORT - fetch.sent)
+        own_reports = (total.heard + fetches) / FRAMES_PER_REPORT
+        work["link reports"] = fetch * fetches + _send(report) * own_reports
         silence_s = max(SILENT_POLLS * s.poll_interval_s, SILENT_AT_LEAST_S)
-        hellos_per_report = 1 / reports_per_s // silence_s
-        work["keep-alives"] = self._exchange(HELLO_BYTES) * (hellos_per_report * reports_per_s)
+        work["keep-alives"] = self._hellos() * (1 / fetches // silence_s * fetches)
         return work
