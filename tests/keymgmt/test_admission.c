@@ -173,14 +173,13 @@ static void a_failing_curve_back_end_gives_no_link(void **state)
 	struct story *story = *state;
 	struct pair pair = story_add_pair(story);
 	struct hopseal_jobs *jobs = &member_core(pair.router)->keymgmt.jobs;
-	struct hopseal_keymgmt *km = &member_core(pair.router)->keymgmt;
 
 	while (jobs->job.op != HOPSEAL_CURVE_VERIFY) {
 		assert_true(story_now(story) < SECONDS(5));
 		story_run(story, MS(1));
 	}
 	jobs->job.result = -EIO;
-	hopseal_keymgmt_curve_done(km);
+	hopseal_node_curve_done(member_core(pair.router));
 	assert_refused(pair.router, pair.sink, HOPSEAL_REASON_CRYPTO_FAILED);
 }
 
