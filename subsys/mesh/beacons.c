@@ -168,9 +168,10 @@ bool hopseal_beacons_next(struct hopseal_mesh *mesh, struct hopseal_message *mes
 		b->answer_at = HOPSEAL_NEVER;
 	}
 	return (answers || timed) &&
-	       write_beacon(mesh, message,
-			    hopseal_txpower_broadcast(mesh->txpower,
-						      answers ? b->answer_dbm : DISCOVERY_DBM));
+	       write_beacon(
+		       mesh, message,
+		       hopseal_txpower_broadcast(
+			       mesh->txpower, (int8_t)(answers ? b->answer_dbm : DISCOVERY_DBM)));
 }
 
 /* Anyone can search, so answers have a rate of their own. */

@@ -7,9 +7,11 @@
 
 #include "mesh/internal.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): p is a name to declare. */
 #define EACH_PIECE(mesh, p)                                                                        \
 	for (struct hopseal_piece *p = (mesh)->queue;                                              \
 	     p < &(mesh)->queue[CONFIG_HOPSEAL_QUEUE_FRAMES]; p++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define WAIT_MAX           HOPSEAL_SECONDS(60)
 #define FAILURES_MAX       8

@@ -10,6 +10,7 @@ void graph_begin(struct story *story)
 {
 	story->network->medium.air.channel.loss_at_1m_db = HOP_DB;
 	story->network->medium.air.channel.exponent = 0;
+	story_set(story, HOPSEAL_SETTING_POLL_INTERVAL, 0);
 }
 
 struct member *graph_add(struct story *story, enum hopseal_role role, const char *neighbors)

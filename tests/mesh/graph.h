@@ -9,7 +9,7 @@
 
 #define OUT_OF_RANGE_DB 100
 
-/* From now on distance does not count: any two members are a good hop apart unless parted. */
+/* From now on any two members are a good hop apart unless parted, and leaves stay awake. */
 void graph_begin(struct story *story);
 
 /* Adds a member that is in range of these others, given as digits, and of nobody else. */

@@ -101,7 +101,10 @@ static void a_dead_parent_is_given_a_few_seconds_and_then_left_in_peace(void **s
 
 static void both_directions_recover(struct story *story, struct member *sink)
 {
+	uint64_t deadline = story_now(story) + SECONDS(30);
+
 	assert_true(graph_run_until_all_report(story, SECONDS(30)));
+	story_run(story, deadline - story_now(story));
 	for (size_t i = 1; i <= 4; i++) {
 		assert_int_equal(graph_depth(story->members[i]), i);
 		assert_true(pattern_crosses(sink, story->members[i], 200));
