@@ -13,6 +13,7 @@ project(hopseal_sensor LANGUAGES C)
 include(app/CMakeLists.txt)
 
 target_sources(app PRIVATE ${APP_SOURCES} app/src/main.c app/src/printer.c)
+target_sources(app PRIVATE app/src/signing_thread.c app/src/thermometer.c)
 target_sources_ifdef(CONFIG_SHELL app PRIVATE app/src/shell.c)
 target_include_directories(app PRIVATE subsys)
 target_link_libraries(app PRIVATE hopseal_third_party)

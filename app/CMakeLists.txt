@@ -7,10 +7,17 @@ set(APP_INCLUDE_DIR ${CMAKE_CURRENT_LIST_DIR}/src)
 
 set(APP_SOURCES
   ${APP_INCLUDE_DIR}/commands.c
+  ${APP_INCLUDE_DIR}/commands_node.c
+  ${APP_INCLUDE_DIR}/commands_settings.c
   ${APP_INCLUDE_DIR}/console.c
+  ${APP_INCLUDE_DIR}/energy.c
+  ${APP_INCLUDE_DIR}/hex.c
+  ${APP_INCLUDE_DIR}/json.c
   ${APP_INCLUDE_DIR}/ledger.c
   ${APP_INCLUDE_DIR}/reading.c
   ${APP_INCLUDE_DIR}/schedule.c
+  ${APP_INCLUDE_DIR}/signed.c
+  ${APP_INCLUDE_DIR}/signing.c
   ${APP_INCLUDE_DIR}/sink.c
 )
 

@@ -4,13 +4,21 @@
 
 #include <errno.h>
 
+#include <hopseal/enrol.h>
+
+#include "commands_node.h"
+#include "energy.h"
+#include "hex.h"
+#include "json.h"
+#include "signing.h"
+
 #define PIECE_MAX 48
 
-static int counters(struct app_commands *commands, const char *argument)
+static int counters(struct app_commands *commands, char *const arguments[])
 {
 	uint32_t values[HOPSEAL_REASON_COUNT];
 
-	(void)argument;
+	(void)arguments;
 	for (int reason = 0; reason < HOPSEAL_REASON_COUNT; reason++) {
 		values[reason] = hopseal_node_counter(commands->node, (enum hopseal_reason)reason);
 	}
@@ -18,69 +26,138 @@ static int counters(struct app_commands *commands, const char *argument)
 	return 0;
 }
 
-static int revocation_begin(struct app_commands *commands, const char *argument)
+static void upload_begin(struct app_commands *commands, enum app_upload upload)
 {
-	(void)argument;
-	commands->list_open = true;
-	commands->list_len = 0;
-	return 0;
+	commands->upload = upload;
+	commands->upload_len = 0;
 }
 
-static int hex_value(char digit)
+/* A refused piece leaves the rest as it was. */
+static int upload_add(struct app_commands *commands, enum app_upload upload, const char *hex)
 {
-	if (digit >= '0' && digit <= '9') {
-		return digit - '0';
-	}
-	if (digit >= 'a' && digit <= 'f') {
-		return digit - 'a' + 10;
-	}
-	return digit >= 'A' && digit <= 'F' ? digit - 'A' + 10 : -EINVAL;
-}
+	size_t room = sizeof(commands->upload_bytes) - commands->upload_len;
+	int len;
 
-/* A refused piece leaves the list as it was. */
-static int revocation_add(struct app_commands *commands, const char *hex)
-{
-	size_t digits = strlen(hex);
-	size_t len = digits / 2;
-
-	if (!commands->list_open) {
+	if (commands->upload != upload) {
 		return -ENODATA;
 	}
-	if (len == 0 || digits % 2 != 0) {
-		return -EINVAL;
+	len = app_hex_decode(hex, &commands->upload_bytes[commands->upload_len],
+			     room < PIECE_MAX ? room : PIECE_MAX);
+	if (len < 0) {
+		return len;
 	}
-	if (len > PIECE_MAX || len > sizeof(commands->list) - commands->list_len) {
-		return -EMSGSIZE;
-	}
-	for (size_t i = 0; i < len; i++) {
-		int high = hex_value(hex[2 * i]);
-		int low = hex_value(hex[2 * i + 1]);
-
-		if (high < 0 || low < 0) {
-			return -EINVAL;
-		}
-		commands->list[commands->list_len + i] = (uint8_t)(high << 4 | low);
-	}
-	commands->list_len += len;
+	commands->upload_len += (size_t)len;
 	return 0;
 }
 
-static int revocation_commit(struct app_commands *commands, const char *argument)
+static int revocation_begin(struct app_commands *commands, char *const arguments[])
+{
+	(void)arguments;
+	upload_begin(commands, APP_UPLOAD_REVOCATIONS);
+	return 0;
+}
+
+static int revocation_add(struct app_commands *commands, char *const arguments[])
+{
+	return upload_add(commands, APP_UPLOAD_REVOCATIONS, arguments[0]);
+}
+
+static int revocation_commit(struct app_commands *commands, char *const arguments[])
 {
 	int err;
 
-	(void)argument;
-	if (!commands->list_open) {
+	(void)arguments;
+	if (commands->upload != APP_UPLOAD_REVOCATIONS) {
 		return -ENODATA;
 	}
-	err = hopseal_node_revoke(commands->node, commands->list, commands->list_len);
+	err = hopseal_node_revoke(commands->node, commands->upload_bytes, commands->upload_len);
 	/* A busy node can be offered the same list again without its being typed again. */
-	commands->list_open = err == -EBUSY;
+	if (err != -EBUSY) {
+		commands->upload = APP_UPLOAD_NONE;
+	}
 	return err;
 }
 
+static int enrol_begin(struct app_commands *commands, char *const arguments[])
+{
+	uint8_t public_key[HOPSEAL_POINT_SIZE];
+	int err = hopseal_node_enrol_begin(commands->node, public_key);
+
+	(void)arguments;
+	if (err == 0) {
+		upload_begin(commands, APP_UPLOAD_GRANT);
+		app_json_begin(commands->console, "enrol");
+		app_json_hex(commands->console, "public_key", public_key, sizeof(public_key));
+		app_json_end(commands->console);
+	}
+	return err;
+}
+
+static int enrol_add(struct app_commands *commands, char *const arguments[])
+{
+	return upload_add(commands, APP_UPLOAD_GRANT, arguments[0]);
+}
+
+/* After a refusal another grant can be typed in for the same key. */
+static int enrol_commit(struct app_commands *commands, char *const arguments[])
+{
+	int err;
+
+	(void)arguments;
+	if (commands->upload != APP_UPLOAD_GRANT) {
+		return -ENODATA;
+	}
+	err = hopseal_node_enrol_finish(commands->node, commands->upload_bytes,
+					commands->upload_len);
+	upload_begin(commands, err == 0 ? APP_UPLOAD_NONE : APP_UPLOAD_GRANT);
+	commands->reboot_due = err == 0;
+	return err;
+}
+
+static int reboot(struct app_commands *commands, char *const arguments[])
+{
+	(void)arguments;
+	commands->reboot_due = true;
+	return 0;
+}
+
+static int factory_reset(struct app_commands *commands, char *const arguments[])
+{
+	if (strcmp(arguments[0], "confirm") != 0) {
+		return -ECANCELED;
+	}
+	/* The node has stopped even if the flash fails. */
+	commands->reboot_due = true;
+	return hopseal_node_factory_reset(commands->node);
+}
+
+static int unconfirmed(struct app_commands *commands, char *const arguments[])
+{
+	(void)commands;
+	(void)arguments;
+	return -ECANCELED;
+}
+
 const struct app_command app_command_table[] = {
+	{{"status", NULL}, NULL, "Print this node's address, role and parent", app_command_status},
+	{{"neighbors", NULL}, NULL, "Print each link's key age and power", app_command_neighbors},
+	{{"neighbours", NULL}, NULL, "The same", app_command_neighbors},
+	{{"routes", NULL}, NULL, "Print the way to each node below", app_command_routes},
+	{{"rekey", NULL}, NULL, "Run a new handshake on every link", app_command_rekey},
+	{{"rekey", NULL}, "EUI64", "Run a new handshake on one link", app_command_rekey},
+	{{"settings", NULL}, NULL, "Print every setting", app_command_get},
+	{{"settings", "list"}, NULL, "The same", app_command_get},
+	{{"settings", "get"}, "NAME", "Print one setting", app_command_get},
+	{{"settings", "set"}, "NAME VALUE", "Store a setting, such as 10s", app_command_set},
+	{{"reboot", NULL}, NULL, "Restart this node", reboot},
+	{{"factory-reset", NULL}, NULL, "Refused: it needs the next line's word", unconfirmed},
+	{{"factory-reset", NULL}, "confirm", "Erase identity, settings and list", factory_reset},
+	{{"enrol", "begin"}, NULL, "Make a key on an unprovisioned node", enrol_begin},
+	{{"enrol", "add"}, "HEX", "Append up to 48 bytes to the grant", enrol_add},
+	{{"enrol", "commit"}, NULL, "Store the identity and restart", enrol_commit},
 	{{"counters", NULL}, NULL, "Print what this node has refused or dropped", counters},
+	{{"energy", NULL}, NULL, "Print where this node's energy has gone", app_energy_command},
+	{{"challenge", NULL}, "EUI64|all HEX", "Ask for signed readings", app_challenge_command},
 	{{"revocation", "begin"}, NULL, "Start entering a revocation list", revocation_begin},
 	{{"revocation", "add"}, "HEX", "Append up to 48 bytes to the list", revocation_add},
 	{{"revocation", "commit"}, NULL, "Offer the list to the network", revocation_commit},
@@ -93,14 +170,27 @@ void app_commands_init(struct app_commands *commands, struct hopseal_node *node,
 {
 	commands->node = node;
 	commands->console = console;
-	commands->list_open = false;
-	commands->list_len = 0;
+	commands->signing = NULL;
+	commands->reboot_due = false;
+	upload_begin(commands, APP_UPLOAD_NONE);
+}
+
+static size_t count_words(const char *text)
+{
+	size_t count = text != NULL;
+
+	for (; text != NULL && *text != '\0'; text++) {
+		count += *text == ' ';
+	}
+	return count;
 }
 
 static int dispatch(struct app_commands *commands, size_t argc, char *const argv[])
 {
+	int err = -ENOEXEC;
+
 	if (argc < 2 || strcmp(argv[0], "hopseal") != 0) {
-		return -ENOEXEC;
+		return err;
 	}
 	for (size_t i = 0; i < app_command_count; i++) {
 		const struct app_command *command = &app_command_table[i];
@@ -110,12 +200,12 @@ static int dispatch(struct app_commands *commands, size_t argc, char *const argv
 		    (command->words[1] != NULL && strcmp(argv[2], command->words[1]) != 0)) {
 			continue;
 		}
-		if (command->argument == NULL) {
-			return argc == words ? command->run(commands, NULL) : -EINVAL;
+		if (argc == words + count_words(command->argument)) {
+			return command->run(commands, argc > words ? &argv[words] : NULL);
 		}
-		return argc == words + 1 ? command->run(commands, argv[words]) : -EINVAL;
+		err = -EINVAL;
 	}
-	return -ENOEXEC;
+	return err;
 }
 
 int app_commands_run(struct app_commands *commands, size_t argc, char *const argv[])

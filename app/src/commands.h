@@ -7,22 +7,35 @@
 
 #include "console.h"
 
+struct app_signing;
+
+enum app_upload {
+	APP_UPLOAD_NONE,
+	APP_UPLOAD_REVOCATIONS,
+	APP_UPLOAD_GRANT,
+};
+
 struct app_commands {
 	struct hopseal_node *node;
 	struct app_console *console;
-	/* The revocation list being typed in. */
-	bool list_open;
-	size_t list_len;
-	uint8_t list[HOPSEAL_REVOCATION_MAX_SIZE];
+	/* NULL unless the port sets it. */
+	struct app_signing *signing;
+	/* The caller reboots the node once the answer is out. */
+	bool reboot_due;
+	/* What is being typed in, a piece at a time. */
+	enum app_upload upload;
+	size_t upload_len;
+	uint8_t upload_bytes[HOPSEAL_REVOCATION_MAX_SIZE];
 };
 
 struct app_command {
 	/* The one or two words after "hopseal". */
 	const char *words[2];
-	/* What the command's one argument is, or NULL if it takes none. */
+	/* A word for each of the command's arguments, or NULL if it takes none. */
 	const char *argument;
 	const char *help;
-	int (*run)(struct app_commands *commands, const char *argument);
+	/* arguments is NULL if it takes none. */
+	int (*run)(struct app_commands *commands, char *const arguments[]);
 };
 
 extern const struct app_command app_command_table[];

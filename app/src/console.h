@@ -13,7 +13,7 @@
 #define APP_CONSOLE_COUNTER_TEXT(id, name) "\"" #name "\":4294967295,"
 
 /* Room for the longest line: a status with every counter at its limit. */
-#define APP_CONSOLE_LINE_SIZE (160 + sizeof(HOPSEAL_REASONS(APP_CONSOLE_COUNTER_TEXT)))
+#define APP_CONSOLE_LINE_SIZE (216 + sizeof(HOPSEAL_REASONS(APP_CONSOLE_COUNTER_TEXT)))
 
 /* Gets one whole line, ended by a NUL. The port adds the line ending. */
 typedef void (*app_console_write_t)(void *ctx, const char *line, size_t len);
@@ -44,6 +44,8 @@ void app_console_event(struct app_console *console, const struct hopseal_event *
 
 void app_console_counters(struct app_console *console,
 			  const uint32_t counters[HOPSEAL_REASON_COUNT]);
+
+const char *app_role_name(enum hopseal_role role);
 
 /* The answer to a command: "ok" for 0, otherwise "error" with a reason for the negative errno. */
 void app_console_answer(struct app_console *console, int err);

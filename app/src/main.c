@@ -2,7 +2,6 @@
 
 /* The application on Zephyr: a sensor sends readings through a UDP socket, the sink prints them. */
 
-#include <zephyr/drivers/sensor.h>
 #include <zephyr/kernel.h>
 #include <zephyr/net/socket.h>
 
@@ -10,12 +9,12 @@
 
 #include "printer.h"
 #include "schedule.h"
+#include "signing_thread.h"
 #include "sink.h"
+#include "thermometer.h"
 
 /* A changed reading interval is noticed within this time. */
 #define LONGEST_SLEEP_US (60ULL * USEC_PER_SEC)
-
-static const struct device *const thermometer = DEVICE_DT_GET(DT_NODELABEL(temp));
 
 static int open_socket(void)
 {
@@ -31,12 +30,11 @@ static int open_socket(void)
 	return sock;
 }
 
-/* Only the sink wants datagrams. A sensor reads its socket too, or they would pile up in it. */
 static void receive(int sock, bool sink)
 {
 	static struct app_ledger ledger;
-	/* With a byte to spare, a longer datagram is not cut down to a valid reading. */
-	uint8_t payload[APP_READING_MAX_SIZE + 1];
+	/* With a byte to spare, a longer datagram is not cut down to a valid one. */
+	static uint8_t payload[APP_SIGNED_MAX_SIZE + 1];
 	struct sockaddr_in6 source;
 	socklen_t source_len = sizeof(source);
 	struct hopseal_addr from;
@@ -51,27 +49,15 @@ static void receive(int sock, bool sink)
 
 	struct hopseal_node *node = hopseal_lock();
 
-	if (sink) {
+	if (app_signed_kind(payload, (size_t)len) != APP_SIGNED_OTHER) {
+		reason = app_signing_receive(&app_signer, &from, payload, (size_t)len);
+	} else if (sink) {
 		reason = app_sink_receive(&ledger, &app_printer, &from, payload, (size_t)len);
 	}
 	if (reason != HOPSEAL_REASON_NONE) {
 		hopseal_node_count(node, reason);
 	}
 	hopseal_unlock();
-}
-
-static int read_temperature(int32_t *centi_celsius)
-{
-	struct sensor_value value;
-	int err = device_is_ready(thermometer) ? sensor_sample_fetch(thermometer) : -ENODEV;
-
-	if (err == 0) {
-		err = sensor_channel_get(thermometer, SENSOR_CHAN_DIE_TEMP, &value);
-	}
-	if (err == 0) {
-		*centi_celsius = (int32_t)sensor_value_to_centi(&value);
-	}
-	return err;
 }
 
 static int send_reading(int sock, const struct app_reading *reading)
@@ -93,7 +79,7 @@ static int send_reading(int sock, const struct app_reading *reading)
 static void make_reading(int sock, uint32_t boot_id, uint32_t seq)
 {
 	struct app_reading reading = {.boot_id = boot_id, .seq = seq};
-	int err = read_temperature(&reading.centi_celsius);
+	int err = app_thermometer_read(NULL, &reading.centi_celsius);
 
 	if (err == 0) {
 		err = send_reading(sock, &reading);
@@ -135,6 +121,7 @@ static int start(struct hopseal_node_info *self)
 	err = sock < 0 ? sock : hopseal_node_info(node, self);
 	if (err == 0) {
 		app_console_boot(&app_printer, self, "zephyr");
+		app_signing_thread_start(node, self);
 	} else {
 		app_console_halted(&app_printer, err);
 	}

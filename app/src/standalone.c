@@ -2,14 +2,15 @@
 
 #include "standalone.h"
 
+#include "common/util.h"
 #include "sink.h"
 
-static void arm(struct app_standalone *app)
+static void arm(void *ctx)
 {
-	uint64_t reading_due = app->schedule.due;
+	struct app_standalone *app = ctx;
+	uint64_t due = HOPSEAL_MIN(app->schedule.due, app->signing.due);
 
-	app->platform->port->timer_set(app,
-				       app->core_due < reading_due ? app->core_due : reading_due);
+	app->platform->port->timer_set(app, HOPSEAL_MIN(app->core_due, due));
 }
 
 static void core_timer_set(void *ctx, uint64_t at)
@@ -25,9 +26,13 @@ static void on_datagram(void *ctx, const struct hopseal_datagram *datagram)
 	struct app_standalone *app = ctx;
 	enum hopseal_reason reason = HOPSEAL_REASON_NONE;
 	struct hopseal_udp udp;
+	bool ours = hopseal_udp_parse(datagram, &udp) == 0 &&
+		    udp.destination_port == HOPSEAL_UDP_READINGS;
 
-	if (app->self.role == HOPSEAL_ROLE_SINK && hopseal_udp_parse(datagram, &udp) == 0 &&
-	    udp.destination_port == HOPSEAL_UDP_READINGS) {
+	if (ours && app_signed_kind(udp.payload, udp.len) != APP_SIGNED_OTHER) {
+		reason =
+			app_signing_receive(&app->signing, &datagram->source, udp.payload, udp.len);
+	} else if (ours && app->self.role == HOPSEAL_ROLE_SINK) {
 		reason = app_sink_receive(&app->ledger, &app->console, &datagram->source,
 					  udp.payload, udp.len);
 	} else if (app->platform->observer.datagram == NULL) {
@@ -46,6 +51,7 @@ static void on_event(void *ctx, const struct hopseal_event *event)
 	struct app_standalone *app = ctx;
 
 	app_console_event(&app->console, event);
+	app_signing_event(&app->signing, event);
 	if (app->platform->observer.event != NULL) {
 		app->platform->observer.event(app, event);
 	}
@@ -83,6 +89,7 @@ int app_standalone_start(struct app_standalone *app, const struct app_platform *
 	app->port.timer_set = core_timer_set;
 	app->core_due = HOPSEAL_NEVER;
 	app->schedule.due = HOPSEAL_NEVER;
+	app->signing.due = HOPSEAL_NEVER;
 	app->running = false;
 	app->input = (struct app_line_reader){0};
 	app_console_init(&app->console, platform->write, app);
@@ -101,6 +108,13 @@ int app_standalone_start(struct app_standalone *app, const struct app_platform *
 	app->running = true;
 	app_console_boot(&app->console, &app->self, platform->firmware);
 	app_schedule_init(&app->schedule, &app->self);
+	app_signing_init(&app->signing, &app->self,
+			 &(struct app_signing_port){.node = &app->node,
+						    .console = &app->console,
+						    .temperature = platform->temperature,
+						    .wake = arm,
+						    .ctx = app});
+	app->commands.signing = &app->signing;
 	app_standalone_timer(app);
 	return 0;
 }
@@ -124,6 +138,7 @@ void app_standalone_timer(struct app_standalone *app)
 	if (app_schedule_poll(&app->schedule, now, (uint32_t)interval_ms, &seq)) {
 		make_reading(app, seq);
 	}
+	app_signing_poll(&app->signing, now);
 	arm(app);
 }
 
@@ -135,5 +150,11 @@ void app_standalone_input(struct app_standalone *app, char byte)
 		app_console_answer(&app->console, words);
 	} else if (words > 0) {
 		(void)app_commands_run(&app->commands, (size_t)words, app->input.argv);
+		if (app->commands.reboot_due && app->platform->reboot != NULL) {
+			app->platform->reboot(app);
+		} else {
+			/* The command may have changed an interval. */
+			app_standalone_timer(app);
+		}
 	}
 }

@@ -18,6 +18,7 @@
 #include "ledger.h"
 #include "line_reader.h"
 #include "schedule.h"
+#include "signing.h"
 
 struct app_platform {
 	const struct hopseal_port *port;
@@ -26,6 +27,8 @@ struct app_platform {
 	app_console_write_t write;
 	/* Returns 0 or a negative errno. */
 	int (*temperature)(void *ctx, int32_t *centi_celsius);
+	/* Optional: restarts the node once its lines are out. The application may be gone after. */
+	void (*reboot)(void *ctx);
 	/* Optional: these see each datagram and event after the application has. */
 	struct hopseal_callbacks observer;
 };
@@ -39,6 +42,7 @@ struct app_standalone {
 	struct hopseal_node_info self;
 	bool running;
 	struct app_schedule schedule;
+	struct app_signing signing;
 	struct app_console console;
 	struct app_line_reader input;
 	struct app_commands commands;

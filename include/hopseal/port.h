@@ -100,7 +100,10 @@ struct hopseal_port {
 
 	/** Read a record. Returns its length, -ENOENT if there is none, or another errno. */
 	int (*load)(void *ctx, enum hopseal_record record, uint8_t *out, size_t size);
-	/** Replace a record so that a power cut leaves the old or the new. Returns 0 or errno. */
+	/**
+	 * Replace a record so that a power cut leaves the old or the new. An empty record is as
+	 * good as none. Returns 0 or errno.
+	 */
 	int (*save)(void *ctx, enum hopseal_record record, const uint8_t *data, size_t len);
 
 	/** The voltage of a harvester's capacitor, or a negative errno. NULL if there is none. */

@@ -19,6 +19,8 @@ _Noreturn void hopseal_bare_reset(void);
 /* Have core_handler() run once no device's handler does. Any context may call it. */
 void core_wake(void);
 void stacks_print(void);
+/* Waits for the console, then resets the chip. */
+void reboot(void *ctx);
 
 /* clock.c */
 void clock_init(void);

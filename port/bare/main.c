@@ -52,6 +52,7 @@ static const struct app_platform platform = {
 	.firmware = "bare",
 	.write = write_line,
 	.temperature = temperature_read,
+	.reboot = reboot,
 };
 
 void core_handler(void)

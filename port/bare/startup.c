@@ -22,16 +22,21 @@ static size_t bytes_between(const uint32_t *start, const uint32_t *end)
 	return address_of(end) - address_of(start);
 }
 
-static void fault_handler(void)
+void reboot(void *ctx)
 {
-	console_print("\r\n{\"event\":\"fault\",\"exception\":");
-	console_print_number(SCB_ICSR & ICSR_VECTACTIVE);
-	console_print("}\r\n");
 	console_flush();
 	SCB_AIRCR = AIRCR_SYSRESETREQ;
 	for (;;) {
 		wait_for_interrupt();
 	}
+}
+
+static void fault_handler(void)
+{
+	console_print("\r\n{\"event\":\"fault\",\"exception\":");
+	console_print_number(SCB_ICSR & ICSR_VECTACTIVE);
+	console_print("}\r\n");
+	reboot(NULL);
 }
 
 /* The C library calls this for a failed assert(). Its own version needs stdio and signals. */

@@ -237,6 +237,11 @@ static void on_datagram(void *ctx, const struct hopseal_datagram *datagram)
 	}
 }
 
+static void reboot(void *ctx)
+{
+	host_node_reboot(boot_of(ctx)->node);
+}
+
 static const struct hopseal_port port = {
 	.radio = &hopseal_radio_nrf52840,
 	.now = port_now,
@@ -257,6 +262,7 @@ static const struct app_platform platform = {
 	.firmware = "host",
 	.write = on_line,
 	.temperature = temperature,
+	.reboot = reboot,
 	.observer = {.datagram = on_datagram, .event = on_event},
 };
 

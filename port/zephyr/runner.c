@@ -12,6 +12,7 @@
 #include "node/node.h"
 #include "radio.h"
 #include "storage.h"
+#include "supply.h"
 
 LOG_MODULE_REGISTER(hopseal, CONFIG_HOPSEAL_LOG_LEVEL);
 
@@ -109,6 +110,7 @@ static const struct hopseal_port port = {
 	.curve_start = hopseal_curve_thread_start,
 	.load = hopseal_storage_load,
 	.save = hopseal_storage_save,
+	.store_millivolts = hopseal_supply_millivolts,
 };
 
 static const struct hopseal_callbacks callbacks = {

@@ -95,5 +95,9 @@ int hopseal_storage_save(void *ctx, enum hopseal_record record, const uint8_t *d
 	if (record == HOPSEAL_RECORD_IDENTITY) {
 		return hopseal_store_save(&identity_flash, IDENTITY_OFFSET, record, data, len);
 	}
+	/* An unprovisioned node has not loaded any setting yet. */
+	if (settings_subsys_init() != 0) {
+		return -EIO;
+	}
 	return settings_save_one(setting_name(record), data, len);
 }

@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: Apache-2.0
 
-hopseal_sources(manage.c node.c receive.c reporter.c settings.c sleep.c transmit.c)
+hopseal_sources(enrol.c manage.c node.c receive.c reporter.c settings.c sleep.c transmit.c)

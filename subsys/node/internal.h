@@ -16,6 +16,9 @@ void hopseal_node_leave(struct hopseal_node *node);
 
 /* Reads the identity and all settings into the node and identity, which the caller wipes. */
 int hopseal_settings_load(struct hopseal_node *node, struct hopseal_identity *identity);
+/* Likewise for an identity record that is not stored yet. */
+int hopseal_settings_parse_identity(struct hopseal_node *node, struct hopseal_span record,
+				    struct hopseal_identity *identity);
 
 /* transmit.c */
 

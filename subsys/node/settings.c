@@ -131,13 +131,24 @@ static int get_identity(struct hopseal_node *node, struct hopseal_reader *r,
 	return get_settings(node, r, &provisioned);
 }
 
+int hopseal_settings_parse_identity(struct hopseal_node *node, struct hopseal_span record,
+				    struct hopseal_identity *identity)
+{
+	struct hopseal_reader r = hopseal_reader_of(record);
+
+	return get_identity(node, &r, identity);
+}
+
 static int open_record(struct hopseal_node *node, enum hopseal_record record,
 		       uint8_t buffer[HOPSEAL_RECORD_MAX], struct hopseal_reader *r)
 {
 	int len = node->env.port->load(node->env.ctx, record, buffer, HOPSEAL_RECORD_MAX);
 
+	if (len == 0 || len == -ENOENT) {
+		return -ENOENT;
+	}
 	if (len < 0) {
-		return len == -ENOENT ? len : len == -EMSGSIZE ? -EBADMSG : -EIO;
+		return len == -EMSGSIZE ? -EBADMSG : -EIO;
 	}
 	*r = hopseal_reader_of(hopseal_span_of(buffer, (size_t)len));
 	return 0;

@@ -29,6 +29,8 @@ static void each_event_has_its_line(void **state)
 		.depth = 2,
 		.dbm = -8,
 		.quality = 97,
+		.mean_nanowatts = 12500,
+		.lifetime_hours = 480000,
 		.counters = {[HOPSEAL_REASON_BAD_MIC] = 3, [HOPSEAL_REASON_LOOP] = 10},
 	};
 	static const uint8_t key[HOPSEAL_KEY_SIZE] = {0xf0, [15] = 0x0a};
@@ -56,7 +58,8 @@ static void each_event_has_its_line(void **state)
 		 "{'event':'alarm','from':" PEER ",'mic_failures':9}"},
 		{{HOPSEAL_EVENT_STATUS, &peer, .status = &status},
 		 "{'event':'status','from':" PEER ",'parent':" PEER ",'depth':2,'dbm':-8,"
-		 "'quality':97,'revocation':0,'counters':{'bad_mic':3,'loop':10}}"},
+		 "'quality':97,'revocation':0,'mean_nw':12500,'lifetime_hours':480000,"
+		 "'counters':{'bad_mic':3,'loop':10}}"},
 		{{HOPSEAL_EVENT_KEY, NULL, .key = {key, 5}},
 		 "{'event':'key','peer':null,'index':5,'key':'f000000000000000000000000000000a'}"},
 	};

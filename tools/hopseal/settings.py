@@ -6,7 +6,8 @@ from typing import Annotated
 
 from pydantic import field_validator
 
-from hopseal.fields import Section, choice, number, time
+from hopseal.fields import Section, choice, number, scalar, time
+from hopseal.planning import quantities
 from hopseal.units import DAY, HOUR, MILLISECOND, SECOND
 
 
@@ -23,6 +24,8 @@ class Setting(IntEnum):
     TXPOWER_OBJECTIVE = 7
     TXPOWER_FIXED_DBM = 8
     TXPOWER_MAX_DBM = 9
+    STORE_CAPACITANCE = 10
+    SIGNED_INTERVAL = 11
 
 
 class Policy(IntEnum):
@@ -41,8 +44,20 @@ _LONGEST = 24 * DAY
 _SHORTEST = 100 * MILLISECOND
 
 
+def microfarads(text: str, *, or_zero: bool = False) -> int:
+    """Read a capacitance, such as `0.47F`. Raises ValueError."""
+    farads = quantities.parse(text, quantities.Kind.CAPACITANCE, or_zero=or_zero).value
+    if farads and not 1e-6 <= farads <= 1000:
+        raise ValueError(f"{text!r} must be from 1 uF to 1000 F")
+    return round(farads * 1e6)
+
+
+def _microfarads_or_zero(text: str) -> int:
+    return microfarads(text, or_zero=True)
+
+
 class Settings(Section):
-    """Intervals are microseconds. None leaves a setting at the firmware's default."""
+    """In microseconds and microfarads. None leaves a setting at the firmware's default."""
 
     reading_interval: Annotated[
         int | None, time(_SHORTEST, _LONGEST, step=MILLISECOND, or_zero=True)
@@ -58,6 +73,10 @@ class Settings(Section):
     txpower_objective: Annotated[Objective | None, choice(Objective)] = None
     txpower_fixed_dbm: Annotated[int | None, number(-40, 20, "dBm", whole=True)] = None
     txpower_max_dbm: Annotated[int | None, number(-40, 20, "dBm", whole=True)] = None
+    store_capacitance: Annotated[int | None, scalar(_microfarads_or_zero)] = None
+    signed_interval: Annotated[
+        int | None, time(SECOND, _LONGEST, step=MILLISECOND, or_zero=True)
+    ] = None
 
     @field_validator("security_level")
     @classmethod
