@@ -6,7 +6,7 @@
 
 #include "common/cbor.h"
 
-/* Each failure is a frame with all its retries; this many take about six seconds. */
+/* Each failure is a frame with all its retries; this many take two to four seconds. */
 #define FAILURES_GONE 6
 #define HOLD_FIRST    HOPSEAL_MS(60)
 
