@@ -130,6 +130,7 @@ static void only_a_proven_newcomer_evicts_a_spare_link(void **state)
 	struct pair pair;
 
 	story_set(story, HOPSEAL_SETTING_MAX_NEIGHBORS, 2);
+	story_set(story, HOPSEAL_SETTING_POLL_INTERVAL, 0);
 	pair = story_add_joined_pair(story);
 	spare = story_add(story, HOPSEAL_ROLE_LEAF, 0, 5);
 	story_run(story, SECONDS(5));
@@ -173,13 +174,14 @@ static void a_failing_curve_back_end_gives_no_link(void **state)
 	struct story *story = *state;
 	struct pair pair = story_add_pair(story);
 	struct hopseal_jobs *jobs = &member_core(pair.router)->keymgmt.jobs;
+	bool for_keys;
 
 	while (jobs->job.op != HOPSEAL_CURVE_VERIFY) {
 		assert_true(story_now(story) < SECONDS(5));
 		story_run(story, MS(1));
 	}
 	jobs->job.result = -EIO;
-	hopseal_node_curve_done(member_core(pair.router));
+	(void)hopseal_keymgmt_curve_done(&member_core(pair.router)->keymgmt, &for_keys);
 	assert_refused(pair.router, pair.sink, HOPSEAL_REASON_CRYPTO_FAILED);
 }
 

@@ -45,7 +45,10 @@ static void cross(bool sink_first, uint64_t offset, enum start first, enum start
 
 		assert_int_equal(member_counter(member, HOPSEAL_REASON_HANDSHAKE_TIMEOUT), 0);
 		assert_int_equal(member->events[HOPSEAL_EVENT_LINK_UP], 1);
-		assert_false(hopseal_keymgmt_is_shaking(&member_core(member)->keymgmt));
+		for (size_t s = 0; s < HOPSEAL_SESSIONS; s++) {
+			assert_int_equal(member_core(member)->keymgmt.sessions[s].step,
+					 HOPSEAL_STEP_FREE);
+		}
 	}
 	story_free(story);
 }

@@ -49,7 +49,7 @@ static void each_list_replaces_the_key_and_the_revoked_node_does_not_get_it(void
 {
 	struct story *story = *state;
 	struct pair pair = story_add_joined_pair(story);
-	struct member *outcast = story_add(story, HOPSEAL_ROLE_LEAF, 0, 5);
+	struct member *outcast = story_add(story, HOPSEAL_ROLE_ROUTER, 0, 5);
 
 	story_run(story, SECONDS(5));
 	assert_true(hears(outcast, pair.sink));
