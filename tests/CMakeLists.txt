@@ -35,6 +35,8 @@ foreach(source ${test_sources})
 endforeach()
 
 file(GLOB area_lists CONFIGURE_DEPENDS */CMakeLists.txt)
+# That one is a Zephyr application, which twister builds.
+list(FILTER area_lists EXCLUDE REGEX "/tests/zephyr/CMakeLists.txt$")
 foreach(list ${area_lists})
   get_filename_component(area ${list} DIRECTORY)
   add_subdirectory(${area})
