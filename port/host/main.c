@@ -7,6 +7,7 @@
  *
  *   network 1 SEED LOSS_AT_1M EXPONENT FLOOR_LOSS FLOOR_HEIGHT SHADOWING FADING NOISE
  *   node LOG_NAME PLACE UPTIME IDENTITY_BYTES
+ *   supply NODE FARADS FULL_VOLTS RESTART_VOLTS PANEL_WATTS DAYLIGHT
  *   run UNTIL
  *   power_on NODE, power_off NODE, reboot NODE
  *   move NODE PLACE
@@ -125,6 +126,19 @@ static void do_node(struct script *script, struct host_words *words)
 			      HOPSEAL_STORE_SIZE);
 }
 
+static void do_supply(struct script *script, struct host_words *words)
+{
+	struct host_node *node = get_node(script, words);
+	struct host_harvester harvester;
+
+	harvester.farads = host_word_real(words, REAL_MAX);
+	harvester.full_volts = host_word_real(words, REAL_MAX);
+	harvester.restart_volts = host_word_real(words, REAL_MAX);
+	harvester.panel_watts = host_word_real(words, REAL_MAX);
+	harvester.daylight_us = host_word_uint(words, TIME_MAX);
+	words->failed = !host_words_done(words) || !host_supply_fit(node, &harvester);
+}
+
 static bool enough_steps(void *ctx)
 {
 	size_t *steps = ctx;
@@ -236,7 +250,7 @@ static bool obey(struct script *script, struct host_words *words)
 		{"network", do_network},   {"node", do_node},           {"run", do_run},
 		{"power_on", do_power_on}, {"power_off", do_power_off}, {"reboot", do_reboot},
 		{"move", do_move},         {"loss", do_loss},           {"console", do_console},
-		{"inject", do_inject},     {"replay", do_replay},
+		{"inject", do_inject},     {"replay", do_replay},       {"supply", do_supply},
 	};
 	const char *name = host_word(words);
 

@@ -40,6 +40,7 @@ static void on_received(struct host_radio *radio, const struct host_frame *frame
 	/* A copy of the exact size lets the sanitizers see a read past the frame's end. */
 	uint8_t *bytes = host_alloc(frame->len);
 
+	host_supply_frame(node_of(radio));
 	memcpy(bytes, frame->data, frame->len);
 	hopseal_node_received(host_node_core(node_of(radio)), bytes, frame->len, rssi_dbm);
 	free(bytes);
@@ -47,7 +48,15 @@ static void on_received(struct host_radio *radio, const struct host_frame *frame
 
 static void on_sent(struct host_radio *radio, enum hopseal_tx_result result)
 {
+	if (result != HOPSEAL_TX_BUSY) {
+		host_supply_frame(node_of(radio));
+	}
 	hopseal_node_sent(host_node_core(node_of(radio)), result);
+}
+
+static void on_changed(struct host_radio *radio)
+{
+	host_supply_update(node_of(radio));
 }
 
 struct host_network *host_network_new(const struct host_channel *channel)
@@ -56,6 +65,7 @@ struct host_network *host_network_new(const struct host_channel *channel)
 		.transmit = on_transmit,
 		.received = on_received,
 		.sent = on_sent,
+		.changed = on_changed,
 	};
 	struct host_network *network = host_alloc(sizeof(*network));
 

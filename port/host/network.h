@@ -15,6 +15,7 @@
 
 #include "flash.h"
 #include "radio.h"
+#include "supply.h"
 
 #define HOST_CURVE_OPS (HOPSEAL_CURVE_VERIFY + 1)
 
@@ -49,6 +50,7 @@ struct host_node {
 	struct host_boot *boot;
 	struct host_timer timer;
 	struct host_timer curve_timer;
+	struct host_supply supply;
 };
 
 /* Each may be NULL. */

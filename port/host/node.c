@@ -166,6 +166,7 @@ static void port_curve_start(void *ctx, struct hopseal_curve_job *job)
 	node->curve_total_us += node->curve_us[job->op];
 	host_queue_set(queue_of(node), &node->curve_timer,
 		       queue_of(node)->now + node->curve_us[job->op]);
+	host_supply_update(node);
 }
 
 static void curve_due(struct host_timer *timer)
@@ -174,6 +175,7 @@ static void curve_due(struct host_timer *timer)
 
 	host_curve_run(boot->job);
 	boot->job = NULL;
+	host_supply_update(boot->node);
 	hopseal_node_curve_done(&boot->app.node);
 }
 
@@ -194,6 +196,11 @@ static int port_save(void *ctx, enum hopseal_record record, const uint8_t *data,
 		host_node_power_off(node);
 	}
 	return err;
+}
+
+static int port_store_millivolts(void *ctx)
+{
+	return host_supply_millivolts(boot_of(ctx)->node);
 }
 
 /* A modelled room: each node has its own level, which rises and falls by a degree an hour. */
@@ -222,6 +229,7 @@ static void on_event(void *ctx, const struct hopseal_event *event)
 	struct host_node *node = boot_of(ctx)->node;
 	const struct host_observer *observer = &node->network->observer;
 
+	node->supply.signed_queued |= event->type == HOPSEAL_EVENT_SIGNED;
 	if (node->powered && observer->event != NULL) {
 		observer->event(observer->ctx, node, event);
 	}
@@ -255,6 +263,7 @@ static const struct hopseal_port port = {
 	.curve_start = port_curve_start,
 	.load = port_load,
 	.save = port_save,
+	.store_millivolts = port_store_millivolts,
 };
 
 static const struct app_platform platform = {
@@ -270,7 +279,7 @@ void host_node_power_on(struct host_node *node)
 {
 	struct host_boot *boot;
 
-	if (node->powered) {
+	if (node->powered || !host_supply_switch_on(node)) {
 		return;
 	}
 	free(node->boot);
@@ -295,6 +304,7 @@ void host_node_power_on(struct host_node *node)
 void host_node_power_off(struct host_node *node)
 {
 	node->powered = false;
+	node->supply.waiting = false;
 	host_queue_cancel(queue_of(node), &node->timer);
 	host_queue_cancel(queue_of(node), &node->curve_timer);
 	host_radio_reset(&node->radio);

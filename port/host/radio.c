@@ -50,6 +50,9 @@ static void enter(struct host_radio *radio, enum host_radio_state state, uint64_
 	} else {
 		host_queue_set(&radio->medium->queue, &radio->step, until);
 	}
+	if (radio->medium->ops->changed != NULL) {
+		radio->medium->ops->changed(radio);
+	}
 }
 
 static void ramp_up(struct host_radio *radio, enum host_radio_state state, uint64_t until)

@@ -27,6 +27,8 @@ struct host_medium_ops {
 			 struct host_fate *fate);
 	void (*received)(struct host_radio *radio, const struct host_frame *frame, int8_t rssi_dbm);
 	void (*sent)(struct host_radio *radio, enum hopseal_tx_result result);
+	/* Optional: the radio has entered another state. */
+	void (*changed)(struct host_radio *radio);
 };
 
 struct host_injection;

@@ -2,6 +2,7 @@
 """Pydantic building blocks for files that `yamlfile` reads, in which every scalar is text."""
 
 import difflib
+import unicodedata
 from collections.abc import Callable, Iterable
 from enum import Enum
 from typing import TypeVar
@@ -13,6 +14,8 @@ from hopseal.yamlfile import Location
 
 T = TypeVar("T")
 
+MAX_NAME = 64
+
 NOTHING = ("", "~", "null", "Null", "NULL")
 """How YAML spells an empty section."""
 
@@ -23,6 +26,21 @@ class NestedError(ValueError):
     def __init__(self, location: Location, cause: str) -> None:
         super().__init__(cause)
         self.location = location
+
+
+def node_name(text: str) -> str:
+    if not text.strip():
+        raise ValueError("the name is empty")
+    if len(text) > MAX_NAME:
+        raise ValueError(f"a name has at most {MAX_NAME} characters")
+    if any(unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") for c in text):
+        raise ValueError(f"{text!r} has a control character or a line break")
+    return text
+
+
+def folded(name: str) -> str:
+    """Give the form in which names are compared."""
+    return unicodedata.normalize("NFC", name).strip().casefold()
 
 
 def suggest(word: str, choices: Iterable[str], listed: int = 16) -> str:

@@ -12,13 +12,20 @@ from hopseal.units import SECOND
 
 Event = dict[str, Any]
 
+ENERGY_STATES = ("cpu", "crypto", "listen", "send", "sleep")
+
 _DECODER = json.JSONDecoder()
 _EVENT_START = '{"event"'
 _OPTIONAL_TEXT = (str, type(None))
 # An event is used only if it has these fields, with these types.
 _FIELDS: dict[str, dict[str, type | tuple[type, ...]]] = {
     "boot": {"firmware": str},
+    "brownout": {"during": _OPTIONAL_TEXT},
     "counters": {"counters": dict},
+    "energy": {
+        **dict.fromkeys(("uptime_us", "total_uj", "key_uj", "mean_nw", "lifetime_hours"), int),
+        **dict.fromkeys((*ENERGY_STATES, "send_at"), dict),
+    },
     "error": {"reason": str},
     "halted": {"reason": str},
     "key": {"index": int, "key": str},
@@ -30,13 +37,14 @@ _FIELDS: dict[str, dict[str, type | tuple[type, ...]]] = {
 }
 
 
-def read_events(path: Path) -> Iterator[tuple[int, Event]]:
-    """Give each whole event in a log, with its time in microseconds."""
+def read_events(path: Path, kinds: tuple[str, ...] = ()) -> Iterator[tuple[int, Event]]:
+    """Give each whole event in a log, with its time in microseconds; or only some kinds."""
+    starts = tuple(f'{_EVENT_START}:"{kind}"' for kind in kinds)
     with path.open(encoding="utf-8", errors="replace", newline="\n") as log:
         for line in log:
             # A reset can cut a line short, and the next event then follows on the same line.
             start = line.rfind(_EVENT_START)
-            if start < 0:
+            if start < 0 or (starts and not line.startswith(starts, start)):
                 continue
             try:
                 time_us = round(float(line[1 : line.index("]")]) * SECOND)
@@ -67,6 +75,12 @@ class History:
     counters: dict[str, int] = field(default_factory=dict)
     keys: list[tuple[str, int]] = field(default_factory=list)
     refused_commands: list[tuple[int, str]] = field(default_factory=list)
+    energy: Event | None = None
+    """The last account that it printed since it booted."""
+    signed: list[tuple[int, Event]] = field(default_factory=list)
+    brownouts: list[tuple[int, str | None]] = field(default_factory=list)
+    """When its store ran out, and during what."""
+    boots: list[int] = field(default_factory=list)
     _levels: dict[str, int] = field(default_factory=dict)
 
     @classmethod
@@ -86,6 +100,8 @@ class History:
                 self.handshakes[event["peer"]] += 1
             case "link" if event["state"] == "updated":
                 self.updates[event["peer"]] += 1
+            case "signed":
+                self.signed.append((time_us, event))
             case "key":
                 self.keys.append((event["key"], event["index"]))
             case "power":
@@ -97,7 +113,19 @@ class History:
                 self.parent = event["peer"]
             case "counters":
                 self.counters = {k: n for k, n in event["counters"].items() if isinstance(n, int)}
+            case _:
+                self._note_own_state(time_us, event)
+
+    def _note_own_state(self, time_us: int, event: Event) -> None:
+        match event["event"]:
+            case "energy":
+                self.energy = event
+            case "brownout":
+                self.brownouts.append((time_us, event["during"]))
+                self.parent = self.energy = None
             case "boot":
+                self.boots.append(time_us)
+                self.energy = None
                 self.firmware = event["firmware"]
                 self.parent, self.counters, self._levels = None, {}, {}
             case "halted":

@@ -59,6 +59,9 @@ def script(plan: p.Plan) -> Iterator[str]:
     for node in plan.nodes:
         identity = _bytes(node.identity.rstrip(b"\xff"))
         yield f"node {node.log_name} {_place(node.position)} {node.uptime_us} {identity}"
+        if s := node.supply:
+            store = f"{s.farads!r} {s.full_volts!r} {s.restart_volts!r}"
+            yield f"supply {node.index} {store} {s.panel_watts!r} {s.daylight_us}"
     starts = [p.PowerOn(node.start_us, node.index) for node in plan.nodes]
     actions: list[p.Action] = [*starts, *plan.actions]
     for action in sorted(actions, key=_due_us):

@@ -37,6 +37,10 @@ def _bare() -> Path:
 
 def for_renode(scenario: Scenario, default: Path | None) -> list[Path]:
     """Give each node its own image if it names one, else `default`, else the bare image."""
+    for index, node in enumerate(scenario.nodes):
+        if node.supply:
+            cause = "supply: Renode has no model of a capacitor; run this with --engine host"
+            raise scenario.error(("nodes", index, "supply"), cause)
     default = _checked(default) if default else None
     images = []
     for index, node in enumerate(scenario.nodes):

@@ -16,8 +16,6 @@ from hopseal.sim.scenario import Scenario
 CHANNEL = 15
 PAN_ID = 0x4853
 
-# Locally administered, and different when reversed, so that a mistake in byte order shows.
-_EUI64_PREFIX = bytes.fromhex("024853000000")
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 
 
@@ -46,7 +44,7 @@ def provision(scenario: Scenario, images: Sequence[Path | None]) -> tuple[plan.N
     nodes = []
     for index, (node, image) in enumerate(zip(scenario.nodes, images, strict=True)):
         serial = serial_number(index)
-        eui64 = _EUI64_PREFIX + serial.to_bytes(2, "big")
+        eui64 = scenario.addresses[index]
         key = _derive_key(seed, f"node {serial}")
         issuer = issuers[node.foreign]
         identity = Identity(
@@ -67,6 +65,7 @@ def provision(scenario: Scenario, images: Sequence[Path | None]) -> tuple[plan.N
                 uptime_us=node.uptime,
                 identity=identity.page(),
                 firmware=image,
+                supply=node.supply.planned() if node.supply else None,
             )
         )
     return tuple(nodes)

@@ -45,6 +45,17 @@ class Channel:
 
 
 @dataclass(frozen=True)
+class Supply:
+    """A capacitor, full at first, and a panel that is lit for the first part of each day."""
+
+    farads: float
+    full_volts: float
+    restart_volts: float
+    panel_watts: float
+    daylight_us: int
+
+
+@dataclass(frozen=True)
 class Node:
     """A node, which is off until the engine powers it at `start_us`. No action says so."""
 
@@ -61,6 +72,13 @@ class Node:
     """The identity's first flash page, 4096 bytes. The second is erased."""
     firmware: Path | None
     """An absolute path: the ELF image for Renode, or the host engine's program."""
+    supply: Supply | None = None
+    """For the host engine. With None, the node's power never runs out."""
+    terminal: int | None = None
+    """For Renode: a non-blocking descriptor, such as a pty's master, joined to the console.
+
+    With one, virtual time passes no faster than real time.
+    """
 
 
 @dataclass(frozen=True)

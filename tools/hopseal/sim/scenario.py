@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """Loads a scenario: its file, the command line's changes, and the checks across keys."""
 
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -22,8 +21,8 @@ _SETTABLE: dict[str, Location] = {
 }
 
 
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).strip().casefold()
+# Locally administered, and different when reversed, so that a mistake in byte order shows.
+_EUI64_PREFIX = bytes.fromhex("024853000000")
 
 
 class Scenario:
@@ -32,7 +31,7 @@ class Scenario:
     def __init__(self, path: Path, changes: Sequence[str] = ()) -> None:
         """Read `path`, then apply each `KEY=VALUE` in `changes`. Raises HopsealError."""
         self.path = path
-        self._document = yamlfile.load(path)
+        self._document = yamlfile.load(path, schema.ScenarioFile.key_names())
         self._changed = {_apply(self._document, change) for change in changes}
         try:
             self.values = schema.ScenarioFile.model_validate(self._document.root)
@@ -40,6 +39,7 @@ class Scenario:
             raise self.error(*fields.explain(error)) from None
         self.nodes = self.values.nodes
         self._indexes = self._index_names()
+        self.addresses = self._assign_addresses()
         if not any(node.collects for node in self.nodes):
             raise self.error(("nodes",), "no node with a valid credential has 'role: sink'")
         self._check_times()
@@ -51,24 +51,40 @@ class Scenario:
 
     def index_of(self, name: str, location: Location) -> int:
         """Find the node that the value at `location` names, in any letter case."""
-        index = self._indexes.get(_folded(name))
+        index = self._indexes.get(fields.folded(name))
         if index is None:
             hint = fields.suggest(name, (node.name for node in self.nodes))
             raise self.error(location, f"no node is named {name!r}{hint}")
         return index
 
     def settings_of(self, node: schema.Node) -> dict[Setting, int]:
-        return self.values.config.stored() | node.config.stored()
+        """A supply sets the harvest gate, unless the node's own `config` says otherwise."""
+        gate = {}
+        if supply := node.supply:
+            gate[Setting.STORE_CAPACITANCE] = supply.capacitor if supply.gate else 0
+        return self.values.config.stored() | gate | node.config.stored()
 
     def _index_names(self) -> dict[str, int]:
         indexes: dict[str, int] = {}
         for index, node in enumerate(self.nodes):
-            first = indexes.setdefault(_folded(node.name), index)
+            first = indexes.setdefault(fields.folded(node.name), index)
             if first != index:
                 line = self._document.lines["nodes", first]
                 cause = f"the name {node.name!r} is already used on line {line}"
                 raise self.error(("nodes", index, "name"), cause)
         return indexes
+
+    def _assign_addresses(self) -> list[bytes]:
+        """Give each node the EUI-64 that it names, or one made from its place in the list."""
+        holders: dict[bytes, int] = {}
+        for index, node in enumerate(self.nodes):
+            address = node.eui64 or _EUI64_PREFIX + (index + 1).to_bytes(2, "big")
+            first = holders.setdefault(address, index)
+            if first != index:
+                line = self._document.lines["nodes", first]
+                cause = f"the address {address.hex()} is already used on line {line}"
+                raise self.error(("nodes", index, "eui64"), cause)
+        return list(holders)
 
     def _check_times(self) -> None:
         times: list[tuple[Location, int]] = [(("measure_from",), self.values.measure_from)]

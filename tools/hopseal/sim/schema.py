@@ -1,34 +1,30 @@
 # SPDX-License-Identifier: Apache-2.0
 """The keys of a scenario file, each with its type and range. Times become microseconds."""
 
-import unicodedata
 from enum import Enum, auto
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from hopseal.eui64 import parse as parse_eui64
 from hopseal.authority import Role
-from hopseal.fields import NOTHING, NestedError, Section, choice, number, scalar, time
-from hopseal.settings import Settings
+from hopseal.fields import NOTHING, NestedError, Section, choice, node_name, number, scalar, time
+from hopseal.planning import quantities
+from hopseal.settings import Settings, microfarads
+from hopseal.signed import parse_challenge
 from hopseal.sim import plan
-from hopseal.units import DAY, MILLISECOND
+from hopseal.units import DAY, HOUR, MILLISECOND
 
 MAX_NODES = 2_000
 MAX_EVENTS = 10_000
 MAX_DURATION = 366 * DAY
-MAX_NAME = 64
 MAX_CONSOLE_LINE = 127
 MAX_FRAME = 125
+BROWNOUT_VOLTS = 1.8
+MAX_VOLTS = 20
+MIN_BOOT_UJ = 100
 
 EVERY_NODE = "all"
-
-
-def _name(text: str) -> str:
-    if len(text) > MAX_NAME:
-        raise ValueError(f"a name has at most {MAX_NAME} characters")
-    if any(unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") for c in text):
-        raise ValueError(f"{text!r} has a control character or a line break")
-    return text
 
 
 def _path(text: str) -> str:
@@ -51,6 +47,24 @@ def _frame(text: str) -> bytes:
     if len(frame) > MAX_FRAME:
         raise ValueError(f"a frame has at most {MAX_FRAME} bytes, without its FCS")
     return frame
+
+
+def _volts(text: str) -> float:
+    volts = quantities.parse(text, quantities.Kind.VOLTAGE).value
+    if not BROWNOUT_VOLTS + 0.05 <= volts <= MAX_VOLTS:
+        span = f"{BROWNOUT_VOLTS + 0.05:g} V to {MAX_VOLTS} V"
+        raise ValueError(f"{text!r} must be from {span}: a node browns out at {BROWNOUT_VOLTS} V")
+    return volts
+
+
+def _watts(text: str) -> float:
+    return quantities.parse(text, quantities.Kind.POWER, or_zero=True).value
+
+
+def _flag(text: str) -> bool:
+    if (word := text[:80].strip().lower()) not in ("true", "false"):
+        raise ValueError(f"{word!r} must be true or false")
+    return word == "true"
 
 
 def _three_numbers(value: object) -> object:
@@ -81,7 +95,7 @@ def _list_of_at_most(limit: int) -> BeforeValidator:
     return BeforeValidator(validate)
 
 
-Name = Annotated[str, scalar(_name)]
+Name = Annotated[str, scalar(node_name)]
 Time = Annotated[int, time(0, MAX_DURATION)]
 Dbm = Annotated[int, number(-40, 20, "dBm", whole=True)]
 Metres = Annotated[float, number(-100_000, 100_000, "m")]
@@ -107,15 +121,41 @@ class Credential(Enum):
     FOREIGN = auto()
 
 
+class Supply(Section):
+    """In microfarads, watts and volts."""
+
+    capacitor: Annotated[int, scalar(microfarads)]
+    panel: Annotated[float, scalar(_watts)]
+    daylight: Annotated[int, time(0, DAY)] = 12 * HOUR
+    full: Annotated[float, scalar(_volts)] = 3.6
+    restart: Annotated[float, scalar(_volts)] = 2.0
+    gate: Annotated[bool, scalar(_flag)] = True
+
+    @model_validator(mode="after")
+    def _can_boot(self) -> "Supply":
+        if self.restart > self.full:
+            raise NestedError((), f"supply: 'restart' is {self.restart:g} V, above 'full'")
+        # With less, a node would boot and brown out thousands of times a second.
+        if self.capacitor * (self.restart**2 - BROWNOUT_VOLTS**2) / 2 < MIN_BOOT_UJ:
+            cause = f"supply: at 'restart' the capacitor must hold {MIN_BOOT_UJ} uJ for the node"
+            raise NestedError((), cause)
+        return self
+
+    def planned(self) -> plan.Supply:
+        return plan.Supply(self.capacitor / 1e6, self.full, self.restart, self.panel, self.daylight)
+
+
 class Node(Section):
     name: Name
     at: Place
+    eui64: Annotated[bytes | None, scalar(parse_eui64)] = None
     role: Annotated[Role, choice(Role)] = Role.ROUTER
     start: Time = 0
     uptime: Annotated[int, time(0, 36_500 * DAY)] = 0
     credential: Annotated[Credential, choice(Credential)] = Credential.VALID
     config: Settings = Settings()
     firmware: Annotated[str | None, scalar(_path)] = None
+    supply: Supply | None = None
 
     @property
     def foreign(self) -> bool:
@@ -144,6 +184,11 @@ class Console(Section):
     line: Annotated[str, scalar(_console_line)]
 
 
+class Challenge(Section):
+    nodes: Targets = ()
+    value: Annotated[bytes | None, scalar(parse_challenge)] = None
+
+
 class Replay(Section):
     since: Time = Field(alias="from")
     to: Time
@@ -168,6 +213,7 @@ class Event(Section):
     move: Move | None = None
     loss: Loss | None = None
     console: Console | None = None
+    challenge: Challenge | None = None
     replay: Replay | None = None
     inject: Inject | None = None
 

@@ -12,8 +12,10 @@ from hopseal.radio import Radio
 from hopseal.settings import Setting
 from hopseal.sim import air, plan
 from hopseal.sim.console import History
+from hopseal.sim.energy import Account, Brownouts, account_of, brownouts_of, dark_us
 from hopseal.sim.scenario import Scenario
 from hopseal.sim.timeline import Timeline
+from hopseal.sim.verdicts import Signed, verify_all
 from hopseal.units import SECOND
 
 FORMAT_VERSION = 1
@@ -69,6 +71,8 @@ class NodeSummary:
     last_delivered_s: float | None
     radio_on_fraction: float
     energy_mj: float
+    account: Account | None
+    brownouts: Brownouts
     counters: dict[str, int]
 
 
@@ -83,6 +87,7 @@ class Summary:
     readings: Readings
     all_reporting_s: float | None
     keys: Keys
+    signed: Signed
     air: AirTotals
     nodes: dict[str, NodeSummary]
 
@@ -146,6 +151,7 @@ class _Summariser:
             readings=readings,
             all_reporting_s=self._all_reporting_s(),
             keys=Keys(sum(link.handshakes for link in links), sum(link.updates for link in links)),
+            signed=verify_all(run.scenario, run.timeline, run.histories),
             air=AirTotals(
                 data_radiated_uj=round(_radiated_uj(self._air.data_us), 9),
                 data_charge_uc=round(self._charge_uc(self._air.data_us), 6),
@@ -159,7 +165,8 @@ class _Summariser:
         end_us = self._values.duration - IN_FLIGHT_US
         if until_us is not None:
             end_us = min(end_us, until_us)
-        resets = self._run.timeline.resets[index]
+        brownouts = (time_us for time_us, _ in self._run.histories[index].brownouts)
+        resets = sorted((*self._run.timeline.resets[index], *brownouts))
         for time_us, boot, sequence in self._run.histories[index].made:
             if self._values.measure_from <= time_us < end_us:
                 after = bisect_left(resets, time_us)
@@ -195,11 +202,16 @@ class _Summariser:
         current_ma = self._radio.transmit_current_ma
         return sum(current_ma(dbm) * micros for dbm, micros in micros_by_dbm.items()) / 1000
 
+    def _powered_us(self, index: int) -> int:
+        timeline = self._run.timeline
+        dark = dark_us(self._run.histories[index], timeline.resets[index], self._values.duration)
+        return timeline.powered_us[index] - dark
+
     def _energy_mj(self, index: int) -> float:
         sent = self._air.sent_us.get(index, Counter())
         on_us = self._radio_on_us.get(index, 0)
         listen_us = max(0, on_us - sum(sent.values()))
-        sleep_us = max(0, self._run.timeline.powered_us[index] - on_us)
+        sleep_us = max(0, self._powered_us(index) - on_us)
         idle_uc = (listen_us * self._radio.listen_ma + sleep_us * self._radio.sleep_ma) / 1000
         return (self._charge_uc(sent) + idle_uc) * self._radio.volts / 1000
 
@@ -214,7 +226,7 @@ class _Summariser:
             link = self._link_keys(index, parent)
             dbm = self._air.last_dbm.get((index, run.nodes[parent].eui64))
         last_us = self._last_us.get(self._addresses[index])
-        on_fraction = self._radio_on_us.get(index, 0) / max(1, run.timeline.powered_us[index])
+        on_fraction = self._radio_on_us.get(index, 0) / max(1, self._powered_us(index))
         return NodeSummary(
             eui64=self._addresses[index],
             role=run.scenario.nodes[index].role.name.lower(),
@@ -231,5 +243,7 @@ class _Summariser:
             last_delivered_s=None if last_us is None else last_us / SECOND,
             radio_on_fraction=round(on_fraction, 9),
             energy_mj=round(self._energy_mj(index), 6),
+            account=account_of(history),
+            brownouts=brownouts_of(history),
             counters=history.counters,
         )

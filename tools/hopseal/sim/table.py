@@ -11,6 +11,10 @@ from hopseal.sim.summary import NodeSummary, Summary
 _NONE = "-"
 
 
+def _lifetime(days: float) -> str:
+    return f"{days:.0f} d" if days < 730 else f"{days / 365.25:.0f} y"
+
+
 def _row(name: str, node: NodeSummary) -> list[Text]:
     cells = [
         name,
@@ -20,7 +24,8 @@ def _row(name: str, node: NodeSummary) -> list[Text]:
         _NONE if node.tx_dbm is None else f"{node.tx_dbm} dBm",
         f"{node.delivered}/{node.made}" if node.made else _NONE,
         f"{node.radio_on_fraction:.2%}",
-        f"{node.energy_mj:,.0f} mJ",
+        f"{node.energy_mj:,.0f} mJ" if node.energy_mj < 1e5 else f"{node.energy_mj / 1e3:,.0f} J",
+        _NONE if node.account is None else _lifetime(node.account.lifetime_days),
     ]
     lost = node.made - node.delivered - node.destroyed
     return [Text(cell, style="yellow" if lost else "") for cell in cells]
@@ -30,7 +35,7 @@ def render(summary: Summary) -> Group:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for heading in ("Node", "Role", "Parent"):
         table.add_column(heading, overflow="fold")
-    for heading in ("Keys", "Power", "Delivered", "Radio on", "Energy"):
+    for heading in ("Keys", "Power", "Delivered", "Radio on", "Energy", "Battery"):
         table.add_column(heading, justify="right", no_wrap=True)
     for name, node in summary.nodes.items():
         table.add_row(*_row(name, node))
@@ -42,6 +47,16 @@ def render(summary: Summary) -> Group:
     lines = [
         f"Readings: {delivery}, {readings.duplicates} duplicated",
         f"Keys: {summary.keys.handshakes} handshakes, {summary.keys.updates} updates",
+    ]
+    signed = summary.signed
+    if signed.verified or signed.refused:
+        refusals = "".join(f", {n} refused ({why})" for why, n in signed.refused.items())
+        lines.append(f"Signed readings: {signed.verified} verified{refusals}")
+    lines += [
+        f"Brown-outs of {name}: {out.total}, {out.in_handshake} in a handshake, "
+        f"{out.in_signature} in a signature"
+        for name, node in summary.nodes.items()
+        if (out := node.brownouts).total
     ]
     if summary.all_reporting_s is not None:
         lines.append(f"Every member had reported after {summary.all_reporting_s:.1f} s")

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Turns a scenario's events into an engine's actions, and records who has power when."""
 
+import hashlib
 import math
 from collections import deque
 from collections.abc import Iterable
@@ -13,7 +14,7 @@ from hopseal.yamlfile import Location
 
 MAX_ACTIONS = 500_000
 
-_COUNTERS_BEFORE_END = 100 * MILLISECOND
+_LAST_QUESTIONS = ((200 * MILLISECOND, "hopseal energy"), (100 * MILLISECOND, "hopseal counters"))
 _BYTES_PER_LINE = 48
 # A full line takes 11 ms at 115200 baud, and a node checks one list's signature at a time.
 _BETWEEN_LINES = 20 * MILLISECOND
@@ -28,6 +29,8 @@ class Timeline:
     def __init__(self, scenario: Scenario) -> None:
         self.actions: list[plan.Action] = []
         self.revoked_at: dict[int, int] = {}
+        self.challenges: list[tuple[int, bytes]] = []
+        """When the verifier chose each challenge."""
         self.resets: list[list[int]] = [[] for _ in scenario.nodes]
         """For each node, when it rebooted or lost power."""
         self.powered_us = [0] * len(scenario.nodes)
@@ -58,11 +61,13 @@ class Timeline:
         self._start_nodes(self._end)
         for index in list(self._walks):
             self._stop_walk(index, self._end)
-        ask_at = self._end - _COUNTERS_BEFORE_END
         for index, since in sorted(self.on_since.items()):
             self.powered_us[index] += self._end - since
-            if since < ask_at:
-                self.actions.append(plan.Console(ask_at, index, "hopseal counters"))
+            self.actions += [
+                plan.Console(self._end - before, index, line)
+                for before, line in _LAST_QUESTIONS
+                if since < self._end - before
+            ]
         in_time = (action for action in self.actions if action.time_us < self._end)
         self.actions = sorted(in_time, key=lambda action: action.time_us)
 
@@ -95,6 +100,8 @@ class Timeline:
             self._loss(now, event.loss, (*where, "loss"))
         elif event.console:
             self._console(now, event.console, (*where, "console"))
+        elif event.challenge:
+            self._challenge(now, event.challenge, (*where, "challenge"))
         elif event.replay:
             self._replay(now, event.replay, (*where, "replay"))
         elif event.inject:
@@ -132,9 +139,7 @@ class Timeline:
             self.revoked_at.setdefault(index, now)
         if len(self.revoked_at) > MAX_REVOKED:
             raise scenario.error(where, f"at most {MAX_REVOKED} nodes can be revoked")
-        sinks = [index for index in sorted(self.on_since) if scenario.nodes[index].collects]
-        if not sinks:
-            raise scenario.error(where, "no sink has power then, to take the revocation list")
+        sinks = self._powered_sinks(where, "the revocation list")
 
         self._list_version += 1
         signed = network.authority(scenario.values.seed).revocation_list(
@@ -148,6 +153,29 @@ class Timeline:
             self.actions += [plan.Console(at, sink, f"hopseal revocation {step}") for sink in sinks]
             at += _BETWEEN_LINES
         self._next_list_at = at + _BETWEEN_LISTS
+
+    def _powered_sinks(self, where: Location, what: str) -> list[int]:
+        sinks = [index for index in sorted(self.on_since) if self._scenario.nodes[index].collects]
+        if not sinks:
+            raise self._scenario.error(where, f"no sink has power then, to take {what}")
+        return sinks
+
+    def _challenge(self, now: int, challenge: schema.Challenge, where: Location) -> None:
+        label = f"hopseal simulation {self._scenario.values.seed} challenge {len(self.challenges)}"
+        value = challenge.value or hashlib.sha256(label.encode()).digest()[:16]
+        if any(value == earlier for _, earlier in self.challenges):
+            raise self._scenario.error(where, "challenge: this value has been used before")
+        self.challenges.append((now, value))
+        targets = [schema.EVERY_NODE]
+        if challenge.nodes:
+            named = self._targets(challenge.nodes, (*where, "nodes"))
+            targets = [self._scenario.addresses[index].hex() for index in named]
+        sinks = self._powered_sinks(where, "the challenge")
+        self._reserve(len(targets) * len(sinks), where)
+        for number, target in enumerate(targets):
+            line = f"hopseal challenge {target} {value.hex()}"
+            at = now + number * _BETWEEN_LINES
+            self.actions += [plan.Console(at, sink, line) for sink in sinks]
 
     def _stop_walk(self, index: int, now: int) -> None:
         taken = [step for step in self._walks.pop(index, []) if step.time_us <= now]

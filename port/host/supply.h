@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/*
+ * A harvested node's power: a capacitor, a panel that is lit for the first part of each day, and a
+ * lossless converter. The node draws the currents of its energy account. When the capacitor is down
+ * to CONFIG_HOPSEAL_BROWNOUT_MV the node loses power, and its log gets the line
+ * {"event":"brownout","during":"handshake"|"signature"|null}.
+ */
+
+#ifndef HOST_SUPPLY_H_
+#define HOST_SUPPLY_H_
+
+#include "queue.h"
+
+struct host_node;
+
+struct host_harvester {
+	double farads;
+	/* The panel charges no further. */
+	double full_volts;
+	/* After a brown-out, the node boots here. */
+	double restart_volts;
+	double panel_watts;
+	uint64_t daylight_us;
+};
+
+/* Zeroed, it never runs out. */
+struct host_supply {
+	struct host_harvester harvester;
+	/* The capacitor's energy at `since`, and how fast it has changed from then on. */
+	double joules;
+	double net_watts;
+	uint64_t since;
+	struct host_timer timer;
+	/* The node is switched on, but waits for the restart voltage. */
+	bool waiting;
+	/* The node's queue has not been empty since it made a signature. */
+	bool signed_queued;
+	/* The caller may set this, to make the voltage's sensor fail. */
+	bool unreadable;
+};
+
+/* Gives a node a full capacitor. Returns false, and does nothing, if it could never boot on it. */
+bool host_supply_fit(struct host_node *node, const struct host_harvester *harvester);
+
+/* As struct hopseal_port's store_millivolts. */
+int host_supply_millivolts(struct host_node *node);
+
+/* The rest is for the port. Call this after whatever changes the node's current. */
+void host_supply_update(struct host_node *node);
+
+/* Pays for the CPU's work on one frame. */
+void host_supply_frame(struct host_node *node);
+
+/* Returns whether the node can boot now. If not, it boots once it can. */
+bool host_supply_switch_on(struct host_node *node);
+
+#endif /* HOST_SUPPLY_H_ */
