@@ -17,10 +17,12 @@
 /* Each miss adds to the strain and each clean frame eases it; this much asks for a report. */
 #define STRAIN_MAX      6
 #define STRAINED_FRAMES 3
+/* What the old estimate then counts for, in samples. */
+#define WEIGHT_IN_DOUBT 12
 
 #define PENALTY_STEP  HOPSEAL_DB(1)
 #define PENALTY_MAX   HOPSEAL_DB(30)
-#define PENALTY_DECAY 2
+#define PENALTY_DECAY (HOPSEAL_DB(1) / 16)
 
 /* Reports come every 32 frames. With none, ask; with still none, climb. */
 #define ATTEMPTS_TO_ASK   96
@@ -62,12 +64,13 @@ static void feedback(struct hopseal_txpower *tp, int link, const struct hopseal_
 	if (!news->sampled) {
 		return;
 	}
-	if (l->stepped_up && !news->jumped) {
+	/* The signal says that the level is right, so something else is losing frames. */
+	if (l->alarmed && !news->jumped && hopseal_model_best_level(tp, &path) <= l->level) {
 		l->penalty = HOPSEAL_MIN(l->penalty + l->penalty / 2 + PENALTY_STEP, PENALTY_MAX);
 	} else {
 		l->penalty -= HOPSEAL_MIN(l->penalty, PENALTY_DECAY);
 	}
-	l->stepped_up = false;
+	l->alarmed = false;
 
 	path.loss = (int16_t)(path.loss + l->penalty);
 	best = hopseal_model_best_level(tp, &path);
@@ -84,15 +87,19 @@ static void feedback(struct hopseal_txpower *tp, int link, const struct hopseal_
 	}
 }
 
+/* The path may have changed, so only the latest few frames are reported on. */
+static void ask_for_report(struct hopseal_txpower *tp, int link, unsigned int frames)
+{
+	tp->links[link].out.weight = HOPSEAL_MIN(tp->links[link].out.weight, WEIGHT_IN_DOUBT);
+	tp->links[link].strain = 0;
+	tp->links[link].wants_report = true;
+	hopseal_txpower_forget_sent(tp, link, frames);
+}
+
 static void step_up(struct hopseal_txpower *tp, int link, uint8_t level)
 {
-	struct hopseal_txpower_link *l = &tp->links[link];
-
-	l->strikes = 0;
-	if (level > l->level) {
-		l->stepped_up = true;
-		l->wants_report = true;
-		hopseal_txpower_forget_sent(tp, link, 1);
+	if (level > tp->links[link].level) {
+		ask_for_report(tp, link, 1);
 		hopseal_txpower_set_level(tp, link, level);
 	}
 }
@@ -103,13 +110,16 @@ static void outcome(struct hopseal_txpower *tp, int link, bool delivered, uint8_
 
 	l->strikes = misses < 2 ? 0 : l->strikes + misses - 1;
 	l->strain = misses == 0 ? l->strain - (l->strain > 0) : l->strain + misses;
-	if (l->strain >= STRAIN_MAX) {
-		l->strain = 0;
-		l->wants_report = true;
-		hopseal_txpower_forget_sent(tp, link, STRAINED_FRAMES);
-	}
 	if (!delivered || l->strikes >= STRIKES_MAX) {
-		step_up(tp, link, link_level(tp, link, misses));
+		/* A report tells a new loss from bad luck within milliseconds, if one can come. */
+		if (!delivered || l->alarmed) {
+			step_up(tp, link, link_level(tp, link, misses));
+		}
+		ask_for_report(tp, link, 1);
+		l->alarmed = true;
+		l->strikes = 0;
+	} else if (l->strain >= STRAIN_MAX) {
+		ask_for_report(tp, link, STRAINED_FRAMES);
 	} else if (l->attempts >= ATTEMPTS_TO_CLIMB) {
 		l->attempts -= CLIMB_EVERY;
 		step_up(tp, link, HOPSEAL_MIN(l->level + 1, tp->cap));

@@ -6,11 +6,12 @@
 
 #include <stdlib.h>
 
-#define WEIGHT_MAX     32
+#define WEIGHT_MAX     64
 #define SPREAD_ASSUMED HOPSEAL_DB(3)
 /* The assumed spread counts for this many samples. */
 #define SPREAD_PRIOR   6
 #define LOSS_MAX_DB    160
+#define SPREAD_MAX     HOPSEAL_DB(16)
 
 /* The standard error of the mean of count samples. */
 static int standard_error(const struct hopseal_path *path, size_t count)
@@ -38,10 +39,10 @@ void hopseal_path_add(struct hopseal_path *path, int loss_db)
 	}
 	if (path->weight > 0) {
 		/* A normal distribution's deviation is 5/4 of its mean absolute one. */
-		int seen = HOPSEAL_MIN(abs(error) * 5 / 4, UINT8_MAX);
+		int seen = HOPSEAL_MIN(abs(error) * 5 / 4, SPREAD_MAX);
 		int step = rounded_quotient(seen - path->spread, path->weight + SPREAD_PRIOR);
 
-		path->spread = (uint8_t)HOPSEAL_MAX(path->spread + step, HOPSEAL_DB(1));
+		path->spread = (uint16_t)HOPSEAL_MAX(path->spread + step, HOPSEAL_DB(1));
 	}
 	path->weight = HOPSEAL_MIN(path->weight + 1, WEIGHT_MAX);
 	path->loss = (int16_t)(path->loss + rounded_quotient(error, path->weight));

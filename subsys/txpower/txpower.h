@@ -14,8 +14,8 @@
 #include "common/message.h"
 #include "linksec/frame.h"
 
-/* Losses and margins are in sixteenths of a dB. */
-#define HOPSEAL_DB(n) ((n)*16)
+/* Losses and margins are in 128ths of a dB. */
+#define HOPSEAL_DB(n) ((n)*128)
 
 #define HOPSEAL_FEEDBACK_SAMPLES 8
 
@@ -23,7 +23,7 @@
 struct hopseal_path {
 	int16_t loss;
 	/* The standard deviation of its fading. */
-	uint8_t spread;
+	uint16_t spread;
 	/* How many samples it rests on, up to a limit. */
 	uint8_t weight;
 };
@@ -70,7 +70,8 @@ struct hopseal_txpower_link {
 	/* A parent or a child, which our ACKs and beacons must reach. */
 	bool depends: 1;
 	bool wants_report: 1;
-	bool stepped_up: 1;
+	/* Frames were missed in a row, and no report has explained it yet. */
+	bool alarmed: 1;
 };
 
 struct hopseal_threshold {

@@ -71,9 +71,9 @@ static void a_sudden_loss_on_the_way_up_is_met_and_then_undone(void **state)
 
 		host_radio_loss(&pair.node->node->radio, &pair.sink->node->radio, 15);
 		story_run(pair.story, MINUTES(2));
-		/* The signal is above the noise again. */
+		/* The signal is back within one fade of the noise, or above it. */
 		assert_true(member_dbm(pair.node, pair.sink) - (40 + 30 * log10(metres) + 15) >
-			    -100);
+			    -100 - FADING_DB);
 		assert_in_range(lost_since(&pair, since), 0, LOSSES_MAX);
 
 		host_radio_loss(&pair.node->node->radio, &pair.sink->node->radio, 0);
@@ -115,6 +115,8 @@ static void a_node_that_walks_away_keeps_delivering(void **state)
 			story_run(pair.story, SECONDS(1));
 		}
 		assert_in_range(lost_since(&pair, since), 0, LOSSES_MAX);
+		/* Retries carry the frames while it walks; the link's own level then catches up. */
+		story_run(pair.story, MINUTES(5));
 		assert_true(member_dbm(pair.node, pair.sink) >= 4);
 		story_free(pair.story);
 	}
