@@ -4,6 +4,7 @@ manifest:
   version: "0.13"
 
   self:
+    west-commands: scripts/west-commands.yml
     path: hopseal
 
   projects:

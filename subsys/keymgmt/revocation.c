@@ -85,7 +85,7 @@ int hopseal_revocation_load(struct hopseal_keymgmt *km)
 				      sizeof(rev->incoming.bytes));
 
 	rev->source = HOPSEAL_NO_LINK;
-	if (len == -ENOENT) {
+	if (len == 0 || len == -ENOENT) {
 		return 0;
 	}
 	if (len < 0) {

@@ -6,7 +6,9 @@ lower case.
 """
 
 import codecs
+import difflib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -53,9 +55,11 @@ class Document:
         return _error(self.path, self.lines.get(location, 1), cause)
 
 
-def load(path: Path) -> Document:
-    """Read a file, or raise HopsealError."""
-    text = _read_text(path)
+def load(path: Path, keys: Sequence[str] = ()) -> Document:
+    """Read a file, or raise HopsealError. Given its top-level `keys`, it may have a title."""
+    text = read_text(path)
+    if keys:
+        text = _without_title(text, keys)
     document = Document(path)
     try:
         _check_depth(path, text)
@@ -67,6 +71,14 @@ def load(path: Path) -> Document:
     document.lines[()] = _line(root)
     document.root = _Builder(document).build(root, (), 0)
     return document
+
+
+def _without_title(text: str, keys: Sequence[str]) -> str:
+    """Blank a first line of plain words, unless it may be a key that has lost its colon."""
+    title = re.match(r"\n*((\w+)[^:\n]*)\n(?=\s*\S)", text)
+    if not title or difflib.get_close_matches(title[2].lower(), keys, cutoff=0.75):
+        return text
+    return text[: title.start(1)] + text[title.end(1) :]
 
 
 def _error(path: Path, line: int, cause: str) -> HopsealError:
@@ -86,17 +98,20 @@ def _encoding(data: bytes) -> str:
     return "utf-16-be" if data[:1] == b"\0" else "utf-8"
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path, max_bytes: int = MAX_BYTES, encoding: str | None = None) -> str:
+    """Read a user's text file in any Unicode encoding, and end its lines with line feeds."""
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = file.read(max_bytes + 1)
     except OSError as error:
         raise HopsealError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > MAX_BYTES:
-        raise HopsealError(f"{path}: the file is larger than the limit of {MAX_BYTES >> 20} MiB")
-    encoding = _encoding(data)
+    if len(data) > max_bytes:
+        raise HopsealError(f"{path}: the file is larger than the limit of {max_bytes >> 20} MiB")
+    encoding = encoding or _encoding(data)
     try:
         text = data.decode(encoding)
+    except LookupError:
+        raise HopsealError(f"{encoding!r} is not a known text encoding") from None
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(encoding, "replace").count("\n") + 1
         raise _error(path, line, "this is not UTF-8 or UTF-16 text; save it as UTF-8") from None

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from hopseal.eui64 import parse as parse_eui64
 from hopseal.authority import Role
+from hopseal.eui64 import parse as parse_eui64
 from hopseal.fields import NOTHING, NestedError, Section, choice, node_name, number, scalar, time
 from hopseal.planning import quantities
 from hopseal.settings import Settings, microfarads

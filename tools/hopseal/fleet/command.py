@@ -1,0 +1,234 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The command line of provisioning and of the monitor."""
+
+import argparse
+import contextlib
+import csv
+import json
+import os
+import secrets
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from hopseal import eui64, fields, units
+from hopseal.authority import MAX_REVOKED, Role
+from hopseal.errors import HopsealError
+from hopseal.fleet import devices, enrol, factory, files, hexfile, monitor, push
+from hopseal.fleet.folder import Folder
+from hopseal.fleet.inventory import Entry
+from hopseal.fleet.link import Link
+from hopseal.settings import Setting, Settings
+
+T = TypeVar("T")
+
+_LISTED = ("serial", "name", "eui64", "role", "state", "method", "issued")
+_NODE_HELP = "a name, an EUI-64 or serial:N"
+
+
+def _typed(parse: Callable[[str], T]) -> Callable[[str], T]:
+    """Let argparse show a parser's own message."""
+
+    def convert(text: str) -> T:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return convert
+
+
+def _seconds(text: str) -> float:
+    micros = units.parse_time(text)
+    if not 0 <= micros <= 3650 * units.DAY:
+        raise ValueError(f"{text!r} must be from 0 to 3650d")
+    return micros / units.SECOND
+
+
+def _pan_id(text: str) -> int:
+    if not 0 <= int(text, 0) < 0xFFFF:
+        raise ValueError("a PAN ID is from 0 to 0xfffe")
+    return int(text, 0)
+
+
+def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+    def add(
+        name: str, handler: Callable[[argparse.Namespace], None], about: str, *aliases: str
+    ) -> argparse.ArgumentParser:
+        description = f"{about[0].upper()}{about[1:]}."
+        parser = commands.add_parser(name, aliases=aliases, help=about, description=description)
+        parser.set_defaults(handler=handler)
+        parser.add_argument(
+            "--network",
+            type=lambda text: Folder(Path(text)),
+            default=os.environ.get("HOPSEAL_NETWORK") or "hopseal-network",
+            metavar="DIR",
+            help="the authority and inventory (default: $HOPSEAL_NETWORK or ./hopseal-network)",
+        )
+        return parser
+
+    parser = add("init", _init, "create a network's authority and inventory")
+    parser.add_argument("--channel", type=int, choices=range(11, 27), default=15, metavar="11..26")
+    parser.add_argument("--pan-id", type=_typed(_pan_id), metavar="N", help="default: random")
+    parser.add_argument("--passphrase", action="store_true", help="encrypt the authority's key")
+
+    parser = add("enrol", _enrol, "give a blank node an identity over its console", "enroll")
+    _add_port(parser, "port")
+    parser.add_argument("--name", type=_typed(fields.node_name), required=True)
+    parser.add_argument("--eui64", type=_typed(eui64.parse), help="default: made from its key")
+    _add_issuing(parser)
+
+    parser = add("factory", _factory, "make one Intel HEX file for each row of a CSV")
+    parser.add_argument("devices", type=Path, metavar="DEVICES.csv")
+    boards = f"{', '.join(hexfile.BOARDS)}, or the address of hopseal_partition"
+    parser.add_argument("--board", required=True, help=boards)
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder")
+    parser.add_argument("--encoding", help="of a file that is not Unicode, such as cp1252")
+    _add_issuing(parser)
+
+    parser = add("list", _list, "list the credentials that were issued")
+    parser.add_argument("--format", choices=("table", "csv", "json"), default="table")
+
+    parser = add("inspect", _inspect, "show the network, or one node's credentials")
+    parser.add_argument("node", nargs="?", metavar="NODE", help=_NODE_HELP)
+
+    parser = add("revoke", _revoke, "remove nodes from the network for good")
+    parser.add_argument("nodes", nargs="+", metavar="NODE", help=_NODE_HELP)
+    _add_port(parser, "--port")
+
+    _add_port(add("push", _push, "give the revocation list to the sink"), "port")
+
+    parser = add("monitor", _monitor, "watch the network from the sink's serial port")
+    _add_port(parser, "port")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="append readings to this file")
+    parser.add_argument("--format", choices=("jsonl", "csv"), help="default: by the file's suffix")
+    parser.add_argument("--duration", type=_typed(_seconds), metavar="TIME", help="then stop")
+    parser.add_argument(
+        "--challenge",
+        type=_typed(_seconds),
+        default=0,
+        metavar="TIME",
+        help="ask every node for a fresh signed reading this often",
+    )
+
+
+def _add_port(parser: argparse.ArgumentParser, name: str) -> None:
+    parser.add_argument(name, metavar="PORT", help="a serial port, such as /dev/ttyACM0 or COM3")
+    parser.add_argument(
+        "--timeout", type=_typed(_seconds), default="10s", metavar="TIME", help="for each answer"
+    )
+
+
+def _add_issuing(parser: argparse.ArgumentParser) -> None:
+    roles = [role.name.lower() for role in Role]
+    parser.add_argument("--role", type=str.lower, choices=roles, default="router")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting; may be repeated"
+    )
+    parser.add_argument(
+        "--reissue", action="store_true", help="allow a name or address that is in use"
+    )
+
+
+def _settings(changes: list[str]) -> dict[Setting, int]:
+    pairs = (change.partition("=") for change in changes)
+    try:
+        return Settings.model_validate({k.strip().lower(): v for k, _, v in pairs}).stored()
+    except ValidationError as error:
+        raise HopsealError(f"--set: {fields.explain(error)[1]}") from None
+
+
+def _init(args: argparse.Namespace) -> None:
+    pan_id = secrets.randbelow(0xFFFF) if args.pan_id is None else args.pan_id
+    args.network.create(args.channel, pan_id, encrypted=args.passphrase)
+    print(f"Created {args.network.key_path} for channel {args.channel}, PAN ID {pan_id:#06x}.")
+    print(f"Keep a copy of {args.network.path}: without it no node can be added or revoked.")
+
+
+def _enrol(args: argparse.Namespace) -> None:
+    role = Role[args.role.upper()]
+    request = enrol.Request(args.name, role, args.eui64, _settings(args.set), args.reissue)
+    with contextlib.closing(Link(args.port, args.timeout)) as link:
+        entry = enrol.enrol(args.network, link, request)
+    print(f"Enrolled {entry.name!r} as {entry.role} {entry.eui64}, serial {entry.serial}.")
+
+
+def _factory(args: argparse.Namespace) -> None:
+    address = hexfile.partition_address(args.board)
+    rows = devices.read(args.devices, Role[args.role.upper()], args.encoding)
+    batch = factory.Batch(args.devices, rows, args.out, address, _settings(args.set), args.reissue)
+    count = len(factory.make(args.network, batch))
+    print(f"Wrote {count:,} HEX files for address {address:#x}; see {args.out / factory.MANIFEST}.")
+    print("Each holds a private key: delete them once the boards are programmed.")
+
+
+def _described(entry: Entry) -> dict[str, object]:
+    return entry.model_dump(exclude={"delivered"}) | {"state": entry.state}
+
+
+def _list(args: argparse.Namespace) -> None:
+    rows = [_described(entry) for entry in args.network.read().entries]
+    if args.format == "json":
+        print(json.dumps(rows, indent=1))
+    elif args.format == "csv":
+        writer = csv.DictWriter(sys.stdout, _LISTED, extrasaction="ignore", lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(
+            row | {"name": files.cell(str(row["name"])), "eui64": eui64.colons(str(row["eui64"]))}
+            for row in rows
+        )
+    else:
+        table = Table(*_LISTED[:-2], box=None)
+        for row in rows:
+            table.add_row(*(Text(str(row[key])) for key in _LISTED[:-2]))
+        Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def _inspect(args: argparse.Namespace) -> None:
+    inventory = args.network.read()
+    revoked = sum(entry.state == "revoked" for entry in inventory.entries)
+    network = inventory.model_dump(include={"authority", "channel", "revocation_version"}) | {
+        "pan_id": f"{inventory.pan_id:#06x}",
+        "credentials": len(inventory.entries),
+        "revoked": f"{revoked} of at most {MAX_REVOKED}",
+    }
+    blocks = map(_described, inventory.find(args.node)) if args.node else [network]
+    lines = ([f"{k:19}{v}" for k, v in block.items() if v is not None] for block in blocks)
+    print("\n\n".join(map("\n".join, lines)))
+
+
+def _revoke(args: argparse.Namespace) -> None:
+    authority = args.network.authority()
+    with args.network.changing() as inventory:
+        named = {entry.serial: entry for word in args.nodes for entry in inventory.find(word)}
+        if fresh := [entry for entry in named.values() if not entry.revoked_in]:
+            inventory.revoke(authority, fresh)
+            args.network.save(inventory)
+    for entry in named.values():
+        print(f"{entry.name!r} ({entry.eui64}) is revoked from list {entry.revoked_in} on.")
+    if args.port:
+        _push(args)
+    else:
+        print("A running `hopseal monitor` passes the list on; otherwise run `hopseal push PORT`.")
+
+
+def _push(args: argparse.Namespace) -> None:
+    inventory = args.network.read()
+    with contextlib.closing(Link(args.port, args.timeout)) as link:
+        verb = "accepted" if push.push(inventory, link) else "already has"
+    print(f"The node on {args.port} {verb} revocation list {inventory.revocation_version}.")
+
+
+def _monitor(args: argparse.Namespace) -> None:
+    monitor.run(
+        args.network,
+        monitor.Options(
+            args.port, args.timeout, args.out, args.format, args.duration, args.challenge
+        ),
+    )

@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Makes a batch of identities for a factory: one HEX file for each device, and a manifest."""
+
+import csv
+import io
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from hopseal import eui64
+from hopseal.errors import HopsealError
+from hopseal.fleet import files, hexfile
+from hopseal.fleet.devices import Device
+from hopseal.fleet.folder import Folder
+from hopseal.fleet.inventory import Entry, Holders, Inventory
+from hopseal.identity import Identity
+from hopseal.settings import Setting
+
+MANIFEST = "manifest.csv"
+
+
+@dataclass(frozen=True)
+class Batch:
+    source: Path
+    devices: Sequence[Device]
+    out: Path
+    address: int
+    settings: Mapping[Setting, int]
+    reissue: bool = False
+
+
+def make(folder: Folder, batch: Batch) -> list[Entry]:
+    """Record the batch, then let all its files appear at once. Run it again if it is cut short."""
+    out = batch.out.resolve()
+    authority = folder.authority()
+    with folder.changing() as inventory:
+        entries = _already_written(inventory, batch)
+        if not entries:
+            _check(inventory, batch)
+            partial = out.with_name(f".{out.name}.hopseal-partial")
+            shutil.rmtree(partial, ignore_errors=True)
+            partial.mkdir(files.OWNER_ONLY_FOLDER, parents=True)
+            try:
+                keys = [ec.generate_private_key(ec.SECP256R1()) for _ in batch.devices]
+                entries = [
+                    inventory.add(
+                        device.name, device.address, device.role, key.public_key(), "factory"
+                    )
+                    for device, key in zip(batch.devices, keys, strict=True)
+                ]
+                folder.save(inventory)
+                for device, key, entry in zip(batch.devices, keys, entries, strict=True):
+                    identity = Identity(
+                        key,
+                        authority.credential(
+                            device.address, entry.serial, device.role, key.public_key()
+                        ),
+                        authority.key.public_key(),
+                        inventory.channel,
+                        inventory.pan_id,
+                        {**batch.settings, **device.settings},
+                    )
+                    content = hexfile.encode(identity, batch.address)
+                    files.write_private(partial / _file_name(entry), content, sync=False)
+                files.write_private(partial / MANIFEST, _manifest(entries))
+                if hasattr(os, "sync"):
+                    os.sync()
+                if out.exists():
+                    out.rmdir()
+                files.rename(partial, out)
+            finally:
+                shutil.rmtree(partial, ignore_errors=True)
+        for entry in entries:
+            entry.delivered = True
+        folder.save(inventory)
+    return entries
+
+
+def _check(inventory: Inventory, batch: Batch) -> None:
+    holders = Holders(() if batch.reissue else inventory.entries)
+    for device in batch.devices:
+        if objection := holders.objection(device.name, device.address):
+            raise HopsealError(f"{batch.source}:{device.line}: {objection}")
+    if batch.out.exists() and (not batch.out.is_dir() or any(batch.out.iterdir())):
+        raise HopsealError(f"{batch.out} is not an empty folder, and keys are never overwritten")
+
+
+def _already_written(inventory: Inventory, batch: Batch) -> list[Entry]:
+    """Recognise a batch whose files appeared just before its command was cut short."""
+    waiting = {entry.eui64: entry for entry in inventory.entries if entry.state == "unconfirmed"}
+    entries = [waiting[d.address.hex()] for d in batch.devices if d.address.hex() in waiting]
+    manifest = batch.out / MANIFEST
+    whole = len(entries) == len(batch.devices) and manifest.is_file()
+    return entries if whole and manifest.read_bytes() == _manifest(entries) else []
+
+
+def _file_name(entry: Entry) -> str:
+    return f"{entry.eui64}.hex"
+
+
+def _manifest(entries: Sequence[Entry]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(("eui64", "name", "role", "serial", "file"))
+    writer.writerows(
+        (eui64.colons(e.eui64), files.cell(e.name), e.role, e.serial, _file_name(e))
+        for e in entries
+    )
+    return text.getvalue().encode("utf-8-sig")

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Files that are whole or absent, and cells that stay text."""
+
+import os
+from pathlib import Path
+
+OWNER_ONLY_FOLDER = 0o700
+
+
+def write_private(path: Path, data: bytes, *, sync: bool = True) -> None:
+    """Create a file that only its owner can read. It must not exist."""
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(data)
+        if sync:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def rename(old: Path, new: Path) -> None:
+    """Rename so that the change outlasts a power cut."""
+    old.replace(new)
+    if os.name == "posix":
+        folder = os.open(new.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def replace(path: Path, data: bytes) -> None:
+    """Put `data` at `path` in one step. The caller holds the folder's lock."""
+    partial = path.with_name(path.name + ".partial")
+    partial.unlink(missing_ok=True)
+    write_private(partial, data)
+    rename(partial, path)
+
+
+def cell(text: str) -> str:
+    """Keep a spreadsheet from running a name as a formula."""
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,0 +1,171 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Watches a network from its sink, and keeps the sink's revocation list and challenge current."""
+
+import contextlib
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from hopseal import signed
+from hopseal.errors import HopsealError
+from hopseal.fleet import push
+from hopseal.fleet.folder import Folder
+from hopseal.fleet.inventory import Inventory, timestamp
+from hopseal.fleet.link import Event, Link, PortError
+from hopseal.fleet.recorder import Recorder
+from hopseal.fleet.view import Reading, View, address_in
+
+_TICK_S = 0.5
+_RETRY_S = 5.0
+_SCREEN_MARGIN = 4
+
+
+@dataclass(frozen=True)
+class Options:
+    """Times are seconds."""
+
+    port: str
+    timeout: float
+    out: Path | None
+    kind: str | None
+    duration: float | None
+    challenge_every: float
+
+
+class Monitor:
+    def __init__(
+        self,
+        folder: Folder,
+        options: Options,
+        recorder: Recorder | None,
+        tell: Callable[[str], None],
+    ) -> None:
+        self.view = View()
+        self._folder, self._options, self._recorder, self._tell = folder, options, recorder, tell
+        self._inventory: Inventory | None = None
+        self._inventory_stamp = (0, 0)
+        self._verifier: signed.Verifier | None = None
+        self._next_challenge = 0.0
+        self._sink_due = 0.0
+        self._complaint = ""
+        self._load_inventory()
+        if self._inventory is None:
+            if options.challenge_every:
+                raise HopsealError(f"--challenge needs an inventory, and {folder.path} has none")
+            tell(f"{folder.path} holds no network: no names, and signed readings are left out")
+        self._link: Link | None = Link(options.port, options.timeout, self._take)
+
+    def close(self) -> None:
+        if self._link:
+            self._link.close()
+        self._link = None
+
+    def tick(self) -> None:
+        """Work for a moment. Only a failure to write the readings is raised."""
+        until = time.monotonic() + _TICK_S
+        try:
+            if self._link is None:
+                time.sleep(_TICK_S)
+                self._link = Link(self._options.port, self._options.timeout, self._take)
+                self._complaint, self._sink_due = "", 0.0
+                self._tell("The port is back")
+            while time.monotonic() < until:
+                self._link.poll()
+            self._load_inventory()
+            self._serve_sink(self._link)
+        except PortError as error:
+            if self._link:
+                self._tell(f"Waiting for the port to return ({error})")
+            self.close()
+        except HopsealError as error:
+            if str(error) != self._complaint:
+                self._tell(f"Warning: {error}")
+            self._complaint, self._sink_due = str(error), time.monotonic() + _RETRY_S
+
+    def _load_inventory(self) -> None:
+        try:
+            status = self._folder.inventory_path.stat()
+        except OSError:
+            return
+        if self._inventory_stamp == (status.st_ino, status.st_mtime_ns):
+            return
+        self._inventory_stamp = (status.st_ino, status.st_mtime_ns)
+        self._inventory = inventory = self._folder.read()
+        self.view.use(inventory)
+        self._verifier = self._verifier or signed.Verifier(inventory.authority_key)
+        self._verifier.revoked = {entry.serial for entry in inventory.entries if entry.revoked_in}
+        if inventory.revocation_version > self.view.list_version:
+            self._sink_due = 0.0
+
+    def _serve_sink(self, link: Link) -> None:
+        if self._inventory is None or self._verifier is None:
+            return
+        now, every = time.monotonic(), self._options.challenge_every
+        if every and now >= self._next_challenge:
+            self._verifier.new_challenge()
+            self._next_challenge, self._sink_due = now + every, 0.0
+        if now >= self._sink_due:
+            self._sink_due = math.inf
+            push.push(self._inventory, link)
+            if every:
+                link.command(self._verifier.command().removeprefix("hopseal "))
+
+    def _take(self, event: Event) -> None:
+        if event["event"] == "boot":
+            self._sink_due = 0.0
+            self._tell("The sink has restarted")
+        elif event["event"] == "reading":
+            self._record(Reading.of(event))
+        elif event["event"] == "signed":
+            self._record(self._verified(event))
+        elif news := self.view.take(event):
+            self._tell(news)
+
+    def _verified(self, event: Event) -> Reading | None:
+        if self._verifier is None:
+            return None
+        try:
+            good = self._verifier.verify(event)
+        except signed.RefusedError as refusal:
+            sender = self.view.name(address_in(event, "from") or "an unknown node")
+            hint = refusal.reason == "challenge" and not self._options.challenge_every
+            advice = "; give --challenge to get fresh ones" if hint else ""
+            self._tell(f"Refused a signed reading from {sender}: {refusal.reason}{advice}")
+            return None
+        return Reading(good.eui64.hex(), good.boot, good.seq, good.celsius, signed=True)
+
+    def _record(self, reading: Reading | None) -> None:
+        if reading and self.view.add(reading) and self._recorder:
+            self._recorder.write(reading, self.view.name(reading.eui64))
+
+
+def run(folder: Folder, options: Options) -> None:
+    """Show news as it comes, above a live table on a terminal. The whole table ends the output."""
+    console = Console()
+    if not console.is_terminal:
+        console.width = 200
+    end = math.inf if options.duration is None else time.monotonic() + options.duration
+
+    def tell(news: str) -> None:
+        console.print(Text(f"{timestamp()} {news}"), soft_wrap=True)
+
+    with contextlib.ExitStack() as stack:
+        recorder = Recorder(options.out, options.kind) if options.out else None
+        if recorder:
+            stack.callback(recorder.close)
+        monitor = stack.enter_context(contextlib.closing(Monitor(folder, options, recorder, tell)))
+        tell(f"Listening on {options.port}; Ctrl-C ends")
+        live = Live(console=console, auto_refresh=False, transient=True)
+        with contextlib.suppress(KeyboardInterrupt), live:
+            while time.monotonic() < end:
+                monitor.tick()
+                if console.is_terminal:
+                    rows = max(1, console.height - _SCREEN_MARGIN)
+                    live.update(monitor.view.table(rows), refresh=True)
+        console.print(monitor.view.table())

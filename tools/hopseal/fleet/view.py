@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: Apache-2.0
+"""What the sink's lines say about each node. Any line may be noise, so each field is checked."""
+
+import re
+import time
+from collections import OrderedDict
+from dataclasses import dataclass
+
+from rich.table import Table
+from rich.text import Text
+
+from hopseal.fleet.inventory import MAX_ENTRIES, Entry, Inventory
+from hopseal.fleet.link import Event
+
+REMEMBERED_READINGS = 100_000
+
+_ADDRESS = re.compile("[0-9a-f]{16}")
+_HEADINGS = ("Node", "State", "Parent", "Hops", "dBm", "Readings", "Signed", "Celsius", "Heard")
+
+
+def address_in(event: Event, key: str) -> str | None:
+    value = event.get(key)
+    return value if isinstance(value, str) and _ADDRESS.fullmatch(value) else None
+
+
+def number_in(event: Event, key: str, low: int = 0) -> int | None:
+    value = event.get(key)
+    return value if type(value) is int and low <= value < 1 << 32 else None
+
+
+def word_in(event: Event, key: str) -> str:
+    value = event.get(key)
+    return value if isinstance(value, str) and re.fullmatch("[a-z_]{1,40}", value) else "unknown"
+
+
+@dataclass(frozen=True)
+class Reading:
+    eui64: str
+    boot: int
+    seq: int
+    celsius: float
+    signed: bool = False
+
+    @classmethod
+    def of(cls, event: Event) -> "Reading | None":
+        sender, celsius = address_in(event, "from"), event.get("celsius")
+        boot, seq = number_in(event, "boot"), number_in(event, "seq")
+        if sender is None or boot is None or seq is None:
+            return None
+        return (
+            cls(sender, boot, seq, celsius)
+            if type(celsius) is float and abs(celsius) < 1e8
+            else None
+        )
+
+
+@dataclass
+class Row:
+    state: str = "reporting"
+    parent: str | None = None
+    depth: int | None = None
+    dbm: int | None = None
+    readings: int = 0
+    signed: int = 0
+    celsius: float | None = None
+    heard: float = 0.0
+
+
+class View:
+    def __init__(self) -> None:
+        self.rows: dict[str, Row] = {}
+        self.list_version = 0
+        """Of the revocation list in force at the sink."""
+        self._entries: dict[str, Entry] = {}
+        self._seen: OrderedDict[Reading, None] = OrderedDict()
+
+    def use(self, inventory: Inventory) -> None:
+        """An address stands for its newest credential, if possible one that is still valid."""
+        ranked = sorted(inventory.entries, key=lambda entry: not entry.revoked_in)
+        self._entries = {entry.eui64: entry for entry in ranked}
+
+    def name(self, address: str) -> str:
+        return self._entries[address].name if address in self._entries else address
+
+    def add(self, reading: Reading) -> bool:
+        """Count a reading unless it came before: a rebooted sink forgets what it has printed."""
+        if reading in self._seen:
+            return False
+        self._seen[reading] = None
+        if len(self._seen) > REMEMBERED_READINGS:
+            self._seen.popitem(last=False)
+        row = self._heard(reading.eui64)
+        row.state, row.celsius = "reporting", reading.celsius
+        row.signed += reading.signed
+        row.readings += not reading.signed
+        return True
+
+    def take(self, event: Event) -> str | None:
+        """Apply any event but a reading, and give the news in it."""
+        kind = event["event"]
+        sender, peer = address_in(event, "from"), address_in(event, "peer")
+        if kind == "status" and sender:
+            row = self._heard(sender)
+            row.parent, row.depth = address_in(event, "parent"), number_in(event, "depth")
+            row.state, row.dbm = "reporting", number_in(event, "dbm", -128)
+        elif kind == "alarm" and sender:
+            return (
+                f"Alarm: {self.name(sender)} saw {number_in(event, 'mic_failures')} forged frames"
+            )
+        elif kind == "link" and peer and word_in(event, "state") == "up":
+            self._heard(peer).state = "linked"
+            return f"{self.name(peer)} has a link to the sink"
+        elif kind == "link" and peer and word_in(event, "state") == "down":
+            self._heard(peer).state = "link down"
+            return f"{self.name(peer)} lost its link to the sink: {word_in(event, 'reason')}"
+        elif kind == "node":
+            self.list_version = number_in(event, "revocation") or 0
+        elif kind == "revocation" and (version := number_in(event, "version")):
+            self.list_version = version
+            return f"The sink has revocation list {version}"
+        elif kind == "halted":
+            return f"The sink has halted: {word_in(event, 'reason')}"
+        return None
+
+    def table(self, limit: int | None = None) -> Table:
+        """Past `limit` rows, show the nodes that have been silent longest."""
+        shown = sorted(self.rows, key=lambda address: self.rows[address].heard)[:limit]
+        hidden = len(self.rows) - len(shown)
+        table = Table(*_HEADINGS, box=None, caption=f"and {hidden:,} more" if hidden else None)
+        for address in sorted(shown, key=self.name):
+            row = self.rows[address]
+            cells = (
+                self.name(address),
+                self._state(address),
+                row.parent and self.name(row.parent),
+                row.depth,
+                row.dbm,
+                row.readings,
+                row.signed,
+                None if row.celsius is None else f"{row.celsius:.2f}",
+                f"{time.monotonic() - row.heard:.0f} s ago",
+            )
+            table.add_row(*(Text("-" if cell is None else str(cell)) for cell in cells))
+        return table
+
+    def _state(self, address: str) -> str:
+        entry = self._entries.get(address)
+        if entry and entry.revoked_in:
+            return "revoked" if entry.revoked_in <= self.list_version else "being revoked"
+        return self.rows[address].state
+
+    def _heard(self, address: str) -> Row:
+        row = self.rows.get(address) or Row()
+        if len(self.rows) < MAX_ENTRIES:
+            self.rows[address] = row
+        row.heard = time.monotonic()
+        return row
