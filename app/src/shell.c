@@ -11,6 +11,7 @@
 #include "commands.h"
 #include "printer.h"
 #include "signing_thread.h"
+#include "stacks.h"
 
 /* Long enough for the printer to empty at 115,200 baud. */
 #define REBOOT_DELAY K_MSEC(100 + CONFIG_APP_PRINTER_BYTES / 10)
@@ -38,6 +39,9 @@ static int run(const struct shell *shell, size_t argc, char **argv)
 
 	hopseal_lock();
 	err = app_commands_run(&commands, argc, argv);
+	if (IS_ENABLED(CONFIG_APP_STACK_REPORT) && err == 0 && strcmp(argv[1], "counters") == 0) {
+		app_stacks_print();
+	}
 	hopseal_unlock();
 	if (err == -ENOEXEC) {
 		print_help(shell);
