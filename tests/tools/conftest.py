@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from hopseal import cli
+from hopseal.fleet.folder import Folder
+
 PAIR = """\
 duration: 60s
 nodes:
@@ -22,3 +25,25 @@ def pair(tmp_path: Path) -> Callable[..., Path]:
         return path
 
     return write
+
+
+@pytest.fixture
+def hopseal(tmp_path, monkeypatch, capsys):
+    """Run the command in an empty folder. Give its output, or its error if it is to fail."""
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOPSEAL_NETWORK", "HOPSEAL_PASSPHRASE"):
+        monkeypatch.delenv(name, raising=False)
+
+    def run(*words, fails=False):
+        status = cli.main(words)
+        out, err = capsys.readouterr()
+        assert bool(status) == fails, err
+        return err if fails else out
+
+    return run
+
+
+@pytest.fixture
+def network(hopseal, tmp_path):
+    hopseal("init")
+    return Folder(tmp_path / "hopseal-network")

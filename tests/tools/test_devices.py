@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The factory's CSV, as people save it."""
+
+import pytest
+
+from hopseal.authority import Role
+from hopseal.errors import HopsealError
+from hopseal.fleet import devices
+from hopseal.settings import Setting
+from hopseal.sim.scenario import Scenario
+
+A, B = "f4ce360000000a01", "f4ce360000000a02"
+PLAIN = f"eui64,name,role\n{A},Küche,sink\n{B},hall,leaf\n"
+
+
+def read(tmp_path, content, **options):
+    path = tmp_path / "devices.csv"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return devices.read(path, **options)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        PLAIN,
+        PLAIN.replace(",", ";").replace("\n", "\r\n").encode("utf-8-sig"),
+        PLAIN.replace(",", "\t").encode("utf-16"),
+        PLAIN.replace(",", " , ").replace("\n", "\r"),
+        f'"Batch 7;;\n\nEUI-64;Name;ROLE;\n;;;\n{A.upper()};Küche;Sink;\n\n{B};hall;LEAF',
+        PLAIN.replace(A, "F4:CE:36:00:00:00:0A:01").replace(B, "f4-ce-36-00-00-00-0a-02"),
+        f'sep=;\nrole;notes;name;eui64\nsink;"a;\nb";Küche;="{A}"\nleaf;;hall;\'{B}\n',
+    ],
+)
+def test_every_spelling_gives_the_same_devices(tmp_path, content):
+    rows = [(d.address.hex(), d.name, d.role) for d in read(tmp_path, content)]
+    assert rows == [(A, "Küche", Role.SINK), (B, "hall", Role.LEAF)]
+
+
+def test_a_legacy_encoding_is_named_and_not_guessed(tmp_path):
+    with pytest.raises(HopsealError, match=r":2: .*save it as UTF-8"):
+        read(tmp_path, PLAIN.encode("cp1252"))
+    assert read(tmp_path, PLAIN.encode("cp1252"), encoding="cp1252")[0].name == "Küche"
+
+
+def test_a_column_may_hold_a_setting(tmp_path):
+    first, second = read(tmp_path, f"eui64,Reading interval\n{A},2 min\n{B},\n")
+    assert (first.settings, second.settings) == ({Setting.READING_INTERVAL: 120_000}, {})
+
+
+def test_decimal_addresses_pass_when_no_spreadsheet_could_have_kept_them(tmp_path):
+    assert len(read(tmp_path, "eui64\n1234567890123450\n1234567890123451\n")) == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (f"{PLAIN}\nF4:CE:36:00:00:00:0A:01,x\n", f":5: duplicate address {A}.* line 2"),
+        (f"{PLAIN}f4ce360000000a03,HALL\n", ":4: duplicate name 'hall'.* line 3"),
+        ("eui64\n1.23457E+15\n", ":2: .*spreadsheet"),
+        ("eui64;name\n1,23457E+15;a\n", ":2: .*spreadsheet"),
+        ("eui64\n11223344556677\n", ":2: .*spreadsheet"),
+        ("eui64\n1234567890123450\n", ":2: .*spreadsheet has rounded"),
+        ("eui64\nffffffffffffffff\n", ":2: .*broadcast"),
+        ("eui64,name\n,a\n", ":2: the EUI-64 is missing"),
+        ("Title\n" + PLAIN.replace("role", "rol"), ":2: unknown column 'rol'; did you mean 'role'"),
+        (f"eiu64\n{A}\n", ":1: unknown column 'eiu64'; did you mean 'eui64'"),
+        (PLAIN.replace("leaf", "laef"), ":3: .*did you mean 'leaf'"),
+        (f"eui64,name\n{A},a,b\n", ":2: 'b' is in a column that has no heading"),
+        (f'eui64,name\n{A},"a\n{B},b\n', ":2: not valid CSV"),
+        (f"eui64,poll_interval\n{A},5\n", ":2: poll_interval: '5' needs one of the units"),
+        (f"{A},a\n", ":1: there is no header"),
+        (f"{A},a\neui64,name\n{B},b\n", ":1: there is an address above the header"),
+        ("eui64\n", "no device"),
+        pytest.param("eui64\n" + "x\n" * 50_001, "more than 50,000", id="rows"),
+        pytest.param("x" * (9 << 20), "limit of 8 MiB", id="bytes"),
+    ],
+)
+def test_a_fault_is_refused_with_its_line_and_cause(tmp_path, content, message):
+    with pytest.raises(HopsealError, match=message):
+        read(tmp_path, content)
+
+
+def scenario(tmp_path, first_line, second_address):
+    path = tmp_path / "site.yaml"
+    path.write_text(
+        f"{first_line}\nduration: 5s\nnodes:\n"
+        "  - {name: a, at: [0, 0, 0], role: sink, eui64: F4-CE-36-00-00-00-0A-01}\n"
+        f"  - {{name: b, at: [1, 0, 0], EUI64: {second_address}}}\n"
+    )
+    return Scenario(path)
+
+
+def test_a_scenario_takes_a_title_and_addresses(tmp_path):
+    addresses = scenario(tmp_path, "Office, second floor", "00:11:22:33:44:55:16:17").addresses
+    assert [address.hex() for address in addresses] == [A, "0011223344551617"]
+
+
+@pytest.mark.parametrize(
+    ("first_line", "address", "message"),
+    [
+        ("Office", A, ":5: .*already used on line 4"),
+        ("Office", "1.2E+15", ":5: .*spreadsheet"),
+        ("seed 5", B, "not valid YAML"),
+    ],
+)
+def test_a_scenario_is_refused_with_its_line(tmp_path, first_line, address, message):
+    with pytest.raises(HopsealError, match=message):
+        scenario(tmp_path, first_line, address)

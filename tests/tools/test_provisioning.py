@@ -1,0 +1,154 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The authority, the inventory and the factory's files."""
+
+import csv
+import io
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import cbor2
+import pytest
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from intelhex import IntelHex
+
+from hopseal.authority import Role
+from hopseal.fleet import devices, factory, files, hexfile
+from hopseal.identity import Identity
+from hopseal.settings import Setting
+
+FACTORY = ("factory", "devices.csv", "--board", "nrf52840dk/nrf52840", "--out")
+
+
+def write_devices(count, start=0):
+    rows = "".join(f"{0xF4CE << 48 | i:x},node {i}\n" for i in range(start, start + count))
+    Path("devices.csv").write_text(f"eui64,name\n{rows}")
+
+
+def test_an_authority_is_private_and_never_overwritten(hopseal, network):
+    pem = network.key_path.read_bytes()
+    assert serialization.load_pem_private_key(pem, None).curve.name == "secp256r1"
+    assert network.key_path.stat().st_mode & 0o777 == 0o600
+    assert "never overwritten" in hopseal("init", fails=True)
+    assert network.key_path.read_bytes() == pem
+
+
+def test_a_passphrase_guards_signing_only(hopseal, monkeypatch):
+    write_devices(1)
+    assert "passphrase is needed" in hopseal("init", "--passphrase", fails=True)
+    monkeypatch.setenv("HOPSEAL_PASSPHRASE", "right")
+    hopseal("init", "--passphrase")
+    hopseal(*FACTORY, "out")
+    monkeypatch.setenv("HOPSEAL_PASSPHRASE", "wrong")
+    assert "passphrase is wrong" in hopseal("revoke", "node 0", fails=True)
+    assert "issued" in hopseal("list")
+
+
+def test_a_hex_file_holds_the_identity_and_clears_the_second_page(hopseal, network):
+    write_devices(2)
+    hopseal(*FACTORY, "out", "--role", "leaf", "--set", "reading_interval=5s")
+    path = Path("out/f4ce000000000001.hex")
+    image = IntelHex(str(path))
+    flash = image.tobinstr(0xF8000, size=8192)
+    scalar = cbor2.load(io.BytesIO(flash[12:]))[1]
+    key = ec.derive_private_key(int.from_bytes(scalar, "big"), ec.SECP256R1())
+    authority, inventory = network.authority(), network.read()
+    credential = authority.credential(bytes.fromhex(path.stem), 2, Role.LEAF, key.public_key())
+    settings = {Setting.READING_INTERVAL: 5000}
+    identity = Identity(key, credential, inventory.authority_key, 15, inventory.pan_id, settings)
+    assert flash == identity.page() + b"\xff" * 4096
+    assert {address >> 12 for address in image.addresses()} == {0xF8, 0xF9}
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert scalar.hex() not in network.inventory_path.read_text()
+
+
+def test_the_boards_are_those_of_the_overlays():
+    overlays = (Path(__file__).parents[2] / "boards").glob("*.overlay")
+    pattern = r"hopseal_partition: partition@(\w+)"
+    found = {
+        p.stem.rpartition("_")[0]: int(re.findall(pattern, p.read_text())[0], 16) for p in overlays
+    }
+    assert found == hexfile.BOARDS
+
+
+def test_names_stay_text(hopseal, network):
+    names = ["=1+1", "../../up", "[bold]x[/]", 'a,"b"']
+    with Path("devices.csv").open("w") as file:
+        csv.writer(file).writerows(
+            [("eui64", "name"), *((f"{i:a>16}", n) for i, n in enumerate(names))]
+        )
+    hopseal(*FACTORY, "out")
+    assert all(re.fullmatch(r"a+\d\.hex|manifest\.csv", p.name) for p in Path("out").iterdir())
+    for text in (Path("out/manifest.csv").read_text(), hopseal("list", "--format", "csv")):
+        assert [row["name"] for row in csv.DictReader(io.StringIO(text))] == ["'=1+1", *names[1:]]
+    assert [row["name"] for row in json.loads(hopseal("list", "--format", "json"))] == names
+    assert "[bold]x[/]" in hopseal("list")
+
+
+def test_a_refused_batch_writes_nothing(hopseal, network):
+    write_devices(2)
+    hopseal(*FACTORY, "out")
+    before = network.inventory_path.read_bytes()
+    assert "devices.csv:2: f4ce000000000000 already" in hopseal(*FACTORY, "again", fails=True)
+    assert "never overwritten" in hopseal(*FACTORY, "out", "--reissue", fails=True)
+    assert network.inventory_path.read_bytes() == before
+    assert not Path("again").exists()
+
+
+@pytest.mark.parametrize(("step", "serials"), [(1, [1, 2]), (2, [3, 4]), (3, [1, 2])])
+def test_an_interrupted_batch_is_finished_by_running_it_again(
+    hopseal, network, monkeypatch, step, serials
+):
+    write_devices(2)
+    rename, calls = files.rename, []
+
+    def interrupted(old, new):
+        calls.append(new)
+        if len(calls) == step:
+            raise KeyboardInterrupt
+        rename(old, new)
+
+    monkeypatch.setattr(files, "rename", interrupted)
+    assert "interrupted" in hopseal(*FACTORY, "out", fails=True)
+    assert len(list(Path().rglob("*.hex"))) == (2 if step == 3 else 0)
+    hopseal(*FACTORY, "out")
+    assert [e.serial for e in network.read().entries if e.state == "issued"] == serials
+    assert len(list(Path().rglob("*.hex"))) == 2
+
+
+def test_commands_at_once_share_no_serial(network):
+    batches = []
+    for index in range(3):
+        write_devices(5, 5 * index)
+        batches.append(
+            factory.Batch(Path(), devices.read(Path("devices.csv")), Path(str(index)), 0, {})
+        )
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda batch: factory.make(network, batch), batches))
+    assert [entry.serial for entry in network.read().entries] == list(range(1, 16))
+
+
+def test_revoking_adds_to_the_list_up_to_its_limit(hopseal, network):
+    write_devices(129)
+    hopseal(*FACTORY, "out")
+    hopseal("revoke", "NODE 2", "f4:ce:00:00:00:00:00:00")
+    hopseal("revoke", "node 2")
+    hopseal("revoke", "serial:2")
+    assert network.read().revocation_list == network.authority().revocation_list(2, [1, 2, 3]).hex()
+    assert "did you mean" in hopseal("revoke", "node 5", "nod 77", fails=True)
+    assert "issued" in hopseal("inspect", "node 5").split("state")[1]
+    hopseal("revoke", *(f"node {i}" for i in range(128)))
+    assert "at most 128" in hopseal("revoke", "node 128", fails=True)
+    assert "128 of at most 128" in hopseal("inspect")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [('{"format": 2}', "has format 2"), ('{"format": 1', "damaged"), ("[]", "damaged")],
+)
+def test_an_inventory_that_cannot_be_read_is_left_alone(hopseal, network, content, message):
+    network.inventory_path.write_text(content)
+    assert message in hopseal("revoke", "x", fails=True)
+    assert network.inventory_path.read_text() == content

@@ -1,0 +1,211 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Enrolment, pushing and the monitor, against a scripted node on a pty."""
+
+import contextlib
+import csv
+import json
+import os
+import select
+import threading
+import tty
+from pathlib import Path
+
+import cbor2
+import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from hopseal.authority import Authority, Role, compressed_point
+from hopseal.fleet import monitor
+from hopseal.fleet.link import Link
+from hopseal.fleet.recorder import Recorder
+
+SENSOR = "f4ce360000000a01"
+NOISE = b'\xff\x00{"event":"reading","fr\r\n' + b'{"event":' + b"[" * 9000 + b"\n"
+
+
+class Board:
+    """Answers as the Zephyr shell does, with an echo and a prompt. Its port is ./port."""
+
+    def __init__(self):
+        self.key = ec.generate_private_key(ec.SECP256R1())
+        self.status = self.grant = self.deaf_to = None
+        self.upload, self.challenges = b"", []
+        self.plug_in()
+
+    def plug_in(self):
+        self.master, self.slave = os.openpty()
+        tty.setraw(self.slave)
+        Path("port").symlink_to(os.ttyname(self.slave))
+        self.plugged = True
+        self.thread = threading.Thread(target=self.serve)
+        self.thread.start()
+
+    def unplug(self):
+        self.plugged = False
+        self.thread.join()
+        Path("port").unlink()
+        os.close(self.master)
+        os.close(self.slave)
+
+    def say(self, event, **fields):
+        os.write(self.master, f"uart:~$ {json.dumps({'event': event, **fields})}\r\n".encode())
+
+    def serve(self):
+        pending = b""
+        while self.plugged:
+            if select.select([self.master], [], [], 0.02)[0]:
+                *lines, pending = (pending + os.read(self.master, 4096)).split(b"\n")
+                for line in lines:
+                    os.write(self.master, line + b"\r\n")
+                    words = line.decode().split()[1:]
+                    reason = self.obey(words)
+                    if words != self.deaf_to:
+                        self.say("error", reason=reason) if reason else self.say("ok")
+
+    def obey(self, words):
+        match words:
+            case ["status"] if self.status:
+                self.say("node", **self.status)
+            case ["status"]:
+                return "halted"
+            case ["settings", "get", _]:
+                return "unknown_setting"
+            case [kind, "begin"]:
+                self.upload = b""
+                if kind == "enrol":
+                    self.say("enrol", public_key=compressed_point(self.key.public_key()).hex())
+            case [_, "add", digits]:
+                self.upload += bytes.fromhex(digits)
+            case ["enrol", "commit"]:
+                self.grant = cbor2.loads(self.upload)
+                claims = cbor2.loads(cbor2.loads(self.grant[1])[2])
+                self.status = {"eui64": claims[2].lower(), "serial": claims[7][-1]}
+                self.status |= {"pan_id": self.grant[4], "revocation": 0}
+            case ["revocation", "commit"]:
+                self.status["revocation"] = cbor2.loads(cbor2.loads(self.upload)[2])[1]
+                self.say("revocation", version=self.status["revocation"])
+            case ["challenge", "all", digits]:
+                self.challenges.append(bytes.fromhex(digits))
+            case _:
+                return "invalid"
+        return None
+
+
+@pytest.fixture
+def board(network):
+    board = Board()
+    yield board
+    board.unplug()
+
+
+@pytest.fixture
+def sink(hopseal, board):
+    """An enrolled sink, in a network whose sensor has a name that looks like a formula."""
+    hopseal("enrol", "port", "--name", "gateway", "--role", "sink")
+    Path("devices.csv").write_text(f"eui64,name\n{SENSOR},=[red]\n")
+    hopseal("factory", "devices.csv", "--board", "xiao_ble", "--out", "out")
+    return board
+
+
+@pytest.fixture
+def watch(network, sink):
+    """A monitor that writes readings.csv, and `until`, which runs it."""
+    news = []
+    options = monitor.Options("port", 10, None, None, None, 3600)
+    with contextlib.closing(Recorder(Path("readings.csv"), None)) as recorder:
+        watcher = monitor.Monitor(network, options, recorder, news.append)
+
+        def until(condition):
+            assert any(watcher.tick() or condition() for _ in range(60)), news
+
+        watcher.news, watcher.until = news, until
+        until(lambda: sink.challenges)
+        yield watcher
+        watcher.close()
+
+
+def rows():
+    return list(csv.DictReader(Path("readings.csv").read_text().splitlines()))
+
+
+def reading(seq):
+    return {"from": SENSOR, "boot": 7, "seq": seq, "celsius": 21.25}
+
+
+def test_the_credential_is_for_the_key_that_the_node_made(hopseal, network, board):
+    hopseal("enrol", "port", "--name", "a", "--eui64", SENSOR, "--set", "poll_interval=2s")
+    key, inventory = board.key.public_key(), network.read()
+    credential = network.authority().credential(bytes.fromhex(SENSOR), 1, Role.ROUTER, key)
+    authority = bytes.fromhex(inventory.authority)
+    assert board.grant == [1, credential, authority, 15, inventory.pan_id, {5: 2000}]
+    assert "already enrolled as 'a'" in hopseal("enrol", "port", "--name", "b", fails=True)
+
+
+def test_an_enrolment_that_lost_its_answer_is_on_record(hopseal, network, board):
+    board.deaf_to = ["enrol", "commit"]
+    assert "no answer" in hopseal("enrol", "port", "--name", "a", "--timeout", "2s", fails=True)
+    assert [entry.state for entry in network.read().entries] == ["unconfirmed"]
+    hopseal("enrol", "port", "--name", "a")
+    assert [entry.state for entry in network.read().entries] == ["issued"]
+
+
+def test_a_revocation_outlasts_a_port_that_cannot_be_used(hopseal, network, sink):
+    assert "cannot use the port" in hopseal("revoke", SENSOR, "--port", "absent", fails=True)
+    with contextlib.closing(Link("port", 1)):
+        assert "another program" in hopseal("push", "port", fails=True)
+    assert "accepted revocation list 1" in hopseal("push", "port")
+    assert sink.upload.hex() == network.read().revocation_list
+    assert "already has" in hopseal("push", "port")
+    sink.status["revocation"] = 2
+    assert "out of date" in hopseal("push", "port", fails=True)
+    sink.status["eui64"] = SENSOR
+    assert "not in this network" in hopseal("push", "port", fails=True)
+
+
+def test_the_monitor_survives_noise_a_reboot_and_a_pulled_cable(watch, sink):
+    sink.say("reading", **reading(0))
+    writer = threading.Thread(target=os.write, args=(sink.master, NOISE))
+    writer.start()
+    watch.until(lambda: not writer.is_alive())
+    for damage in ({"from": "\x1b[2J"}, {"seq": True}, {"celsius": float("nan")}, {"boot": []}):
+        sink.say("reading", **reading(9) | damage)
+    sink.say("status", **{"from": SENSOR, "parent": {}, "depth": "x"})
+    sink.say("boot")
+    watch.until(lambda: len(sink.challenges) == 2)
+    sink.unplug()
+    watch.until(lambda: "Waiting for the port" in watch.news[-1])
+    sink.plug_in()
+    watch.until(lambda: len(sink.challenges) == 3)
+    sink.say("reading", **reading(0))
+    sink.say("reading", **reading(1))
+    watch.until(lambda: len(rows()) >= 2)
+    assert [(row["name"], row["seq"]) for row in rows()] == [("'=[red]", "0"), ("'=[red]", "1")]
+
+
+def test_the_monitor_records_only_fresh_signatures_of_members(hopseal, network, watch, sink):
+    key = ec.generate_private_key(ec.SECP256R1())
+    credential = network.authority().credential(
+        bytes.fromhex(SENSOR), 2, Role.LEAF, key.public_key()
+    )
+
+    def sign(signer, seq, challenge):
+        message = Authority(signer)._sign(
+            b"hopseal reading", cbor2.dumps([1, 7, seq, 5, challenge])
+        )
+        sink.say("signed", **{"from": SENSOR}, credential=credential.hex(), message=message.hex())
+
+    sign(key, 0, sink.challenges[0])
+    sign(sink.key, 1, sink.challenges[0])
+    sign(key, 2, bytes(16))
+    watch.until(lambda: len(watch.news) == 2)
+    hopseal("revoke", SENSOR)
+    watch.until(lambda: sink.status["revocation"] == 1)
+    sign(key, 3, sink.challenges[0])
+    watch.until(lambda: len(watch.news) == 4)
+    refusals = [line.rpartition(" ")[2] for line in watch.news if line.startswith("Refused")]
+    assert refusals == ["signature", "challenge", "revoked"]
+    assert [(row["seq"], row["signed"]) for row in rows()] == [("0", "true")]
+
+
+def test_the_monitor_appends_to_no_other_kind_of_file(hopseal, sink):
+    assert "something other" in hopseal("monitor", "port", "--out", "devices.csv", fails=True)
