@@ -20,6 +20,7 @@ def test_events_are_sorted_and_only_powered_nodes_are_reset_or_asked_for_counter
     assert timeline.actions == [
         plan.PowerOff(20_000_000, 1),
         plan.Reboot(30_000_000, 0),
+        plan.Console(59_800_000, 0, "hopseal energy"),
         plan.Console(59_900_000, 0, "hopseal counters"),
     ]
     assert timeline.powered_us == [60_000_000, 20_000_000]

@@ -53,6 +53,4 @@ def brownouts_of(history: History) -> Brownouts:
 def dark_us(history: History, resets: Sequence[int], end_us: int) -> int:
     """The time from each brown-out to the next boot, or to the next of the scenario's resets."""
     ends = sorted((*history.boots, *resets, end_us))
-    return sum(
-        ends[min(bisect_right(ends, at), len(ends) - 1)] - at for at, _ in history.brownouts
-    )
+    return sum(ends[min(bisect_right(ends, at), len(ends) - 1)] - at for at, _ in history.brownouts)
