@@ -63,6 +63,7 @@ def test_decimal_addresses_pass_when_no_spreadsheet_could_have_kept_them(tmp_pat
         ("eui64\nffffffffffffffff\n", ":2: .*broadcast"),
         ("eui64,name\n,a\n", ":2: the EUI-64 is missing"),
         ("Title\n" + PLAIN.replace("role", "rol"), ":2: unknown column 'rol'; did you mean 'role'"),
+        (f"eui64,price\n{A},3\n", ":1: unknown column 'price'; head it 'notes'"),
         (f"eiu64\n{A}\n", ":1: unknown column 'eiu64'; did you mean 'eui64'"),
         (PLAIN.replace("leaf", "laef"), ":3: .*did you mean 'leaf'"),
         (f"eui64,name\n{A},a,b\n", ":2: 'b' is in a column that has no heading"),

@@ -68,6 +68,8 @@ class Board:
                 self.say("node", **self.status)
             case ["status"]:
                 return "halted"
+            case ["routes"]:
+                self.say("route", to=SENSOR, via=SENSOR)
             case ["settings", "get", _]:
                 return "unknown_setting"
             case [kind, "begin"]:
@@ -205,6 +207,11 @@ def test_the_monitor_records_only_fresh_signatures_of_members(hopseal, network, 
     refusals = [line.rpartition(" ")[2] for line in watch.news if line.startswith("Refused")]
     assert refusals == ["signature", "challenge", "revoked"]
     assert [(row["seq"], row["signed"]) for row in rows()] == [("0", "true")]
+
+
+def test_the_table_shows_routed_nodes_by_name_before_they_report(hopseal, sink):
+    last_line = hopseal("monitor", "port", "--duration", "0.1s").splitlines()[-1]
+    assert last_line.split()[:6] == ["=[red]", "has", "a", "route", "gateway", "1"]
 
 
 def test_the_monitor_appends_to_no_other_kind_of_file(hopseal, sink):

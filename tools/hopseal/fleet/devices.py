@@ -26,7 +26,7 @@ _KEYS = [_ADDRESS, _NAME, _ROLE, _NOTES, *Settings.key_names()]
 _COLUMNS = (
     {key.replace("_", ""): key for key in _KEYS}
     | dict.fromkeys(("eui", "address", "mac", "macaddress"), _ADDRESS)
-    | dict.fromkeys(("note", "comment", "comments", "location"), _NOTES)
+    | dict.fromkeys(("note", "comment", "comments", "remarks", "description", "location"), _NOTES)
 )
 _ROLES = {role.name.lower(): role for role in Role}
 
@@ -119,7 +119,8 @@ def _columns(headings: list[str]) -> list[str]:
     for heading in map(str.strip, headings):
         key = _COLUMNS.get(_squashed(heading), "")
         if heading and not key:
-            hint = fields.suggest(heading.lower(), _KEYS, listed=len(_KEYS))
+            hint = fields.suggest(heading.lower(), _KEYS, listed=0)
+            hint = hint or f"; head it {_NOTES!r} to have it ignored"
             raise ValueError(f"unknown column {heading[:80]!r}{hint}")
         if key in keys and key not in ("", _NOTES):
             raise ValueError(f"there are two columns for {key!r}")

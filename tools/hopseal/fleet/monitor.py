@@ -113,6 +113,8 @@ class Monitor:
         if now >= self._sink_due:
             self._sink_due = math.inf
             push.push(self._inventory, link)
+            # These fill the table long before slow nodes next report.
+            link.command("routes")
             if every:
                 link.command(self._verifier.command().removeprefix("hopseal "))
 
@@ -163,8 +165,10 @@ def run(folder: Folder, options: Options) -> None:
         tell(f"Listening on {options.port}; Ctrl-C ends")
         live = Live(console=console, auto_refresh=False, transient=True)
         with contextlib.suppress(KeyboardInterrupt), live:
-            while time.monotonic() < end:
+            running = True
+            while running:
                 monitor.tick()
+                running = time.monotonic() < end
                 if console.is_terminal:
                     rows = max(1, console.height - _SCREEN_MARGIN)
                     live.update(monitor.view.table(rows), refresh=True)

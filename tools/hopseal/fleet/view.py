@@ -56,14 +56,14 @@ class Reading:
 
 @dataclass
 class Row:
-    state: str = "reporting"
+    state: str = "has a route"
     parent: str | None = None
     depth: int | None = None
     dbm: int | None = None
     readings: int = 0
     signed: int = 0
     celsius: float | None = None
-    heard: float = 0.0
+    heard: float | None = None
 
 
 class View:
@@ -71,6 +71,7 @@ class View:
         self.rows: dict[str, Row] = {}
         self.list_version = 0
         """Of the revocation list in force at the sink."""
+        self._sink: str | None = None
         self._entries: dict[str, Entry] = {}
         self._seen: OrderedDict[Reading, None] = OrderedDict()
 
@@ -113,7 +114,12 @@ class View:
         elif kind == "link" and peer and word_in(event, "state") == "down":
             self._heard(peer).state = "link down"
             return f"{self.name(peer)} lost its link to the sink: {word_in(event, 'reason')}"
+        elif kind == "route" and (below := address_in(event, "to")):
+            row = self._row(below)
+            if address_in(event, "via") == below:
+                row.parent, row.depth = self._sink, 1
         elif kind == "node":
+            self._sink = address_in(event, "eui64")
             self.list_version = number_in(event, "revocation") or 0
         elif kind == "revocation" and (version := number_in(event, "version")):
             self.list_version = version
@@ -124,7 +130,7 @@ class View:
 
     def table(self, limit: int | None = None) -> Table:
         """Past `limit` rows, show the nodes that have been silent longest."""
-        shown = sorted(self.rows, key=lambda address: self.rows[address].heard)[:limit]
+        shown = sorted(self.rows, key=lambda address: self.rows[address].heard or 0)[:limit]
         hidden = len(self.rows) - len(shown)
         table = Table(*_HEADINGS, box=None, caption=f"and {hidden:,} more" if hidden else None)
         for address in sorted(shown, key=self.name):
@@ -138,7 +144,7 @@ class View:
                 row.readings,
                 row.signed,
                 None if row.celsius is None else f"{row.celsius:.2f}",
-                f"{time.monotonic() - row.heard:.0f} s ago",
+                row.heard and f"{time.monotonic() - row.heard:.0f} s ago",
             )
             table.add_row(*(Text("-" if cell is None else str(cell)) for cell in cells))
         return table
@@ -149,9 +155,13 @@ class View:
             return "revoked" if entry.revoked_in <= self.list_version else "being revoked"
         return self.rows[address].state
 
-    def _heard(self, address: str) -> Row:
+    def _row(self, address: str) -> Row:
         row = self.rows.get(address) or Row()
         if len(self.rows) < MAX_ENTRIES:
             self.rows[address] = row
+        return row
+
+    def _heard(self, address: str) -> Row:
+        row = self._row(address)
         row.heard = time.monotonic()
         return row
