@@ -2,7 +2,6 @@
 """The `hopseal` command."""
 
 import argparse
-import shlex
 import signal
 import sys
 from collections.abc import Sequence
@@ -12,27 +11,38 @@ from pathlib import Path
 from rich import progress
 from rich.console import Console
 
+from hopseal import wireshark
 from hopseal.compare import command as compare
 from hopseal.errors import HopsealError
+from hopseal.fleet import command as fleet
 from hopseal.planning import command as planning
-from hopseal.sim import plan, runner, table
+from hopseal.report.page import write_report
+from hopseal.sim import resc, runner, table
 from hopseal.sim.scenario import Scenario
 from hopseal.units import SECOND
 
 _HALT_ADVICE = {"settings": "a setting is beyond what its image allows"}
 
 
+def _version() -> str:
+    try:
+        return metadata.version("hopseal")
+    except metadata.PackageNotFoundError:
+        return "not installed; run from its source"
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="hopseal", description="Tools for Hopseal networks.")
-    parser.add_argument("--version", action="version", version=metadata.version("hopseal"))
+    parser.add_argument("--version", action="version", version=_version())
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    fleet.add_commands(commands)
 
     about = "run a scenario on a simulated network"
     sim = commands.add_parser("sim", help=about, description=about.capitalize() + ".")
     sim.set_defaults(handler=_sim)
     sim.add_argument("scenario", type=Path, metavar="SCENARIO.yaml")
     sim.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="for the capture, logs and summary"
+        "--out", type=Path, required=True, metavar="DIR", help="for the report, capture and logs"
     )
     sim.add_argument(
         "--engine",
@@ -53,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
         help="change a config key, channel.KEY, duration or measure_from; may be repeated",
     )
 
-    for name, module in {"compare": compare, "plan": planning}.items():
+    for name, module in {"resc": resc, "compare": compare, "plan": planning}.items():
         about = module.ABOUT
         module.add_arguments(
             commands.add_parser(name, help=about, description=about.capitalize() + ".")
@@ -89,8 +99,9 @@ def _sim(args: argparse.Namespace) -> None:
 
     Console(highlight=False).print(table.render(result.summary))
     print(f"Summary: {args.out / runner.SUMMARY_JSON}")
-    keys = f"WIRESHARK_CONFIG_DIR={shlex.quote(str(args.out))} " if result.has_key_table else ""
-    print(f"Capture: {keys}tshark -r {shlex.quote(str(args.out / plan.AIR_PCAP))}")
+    wireshark.copy_dissector(args.out)
+    print(f"Capture: {wireshark.tshark_command(args.out, result.has_key_table)}")
+    print(f"Report:  {write_report(result, args.out)}")
     for warning in result.warnings:
         print(f"hopseal: warning: {warning}", file=sys.stderr)
     for name, node in result.summary.nodes.items():

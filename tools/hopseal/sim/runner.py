@@ -17,6 +17,7 @@ from hopseal.units import SECOND
 
 SUMMARY_JSON = "summary.json"
 KEY_TABLE = "ieee802154_keys"
+REPORT_HTML = "report.html"
 
 ENGINES = {
     "renode": (renode.run, images.for_renode),
@@ -31,6 +32,7 @@ class Result:
     summary: Summary
     warnings: list[str]
     has_key_table: bool
+    run: Run
 
 
 def simulate(
@@ -44,12 +46,8 @@ def simulate(
     run_engine, find_images = ENGINES[engine]
     timeline = Timeline(scenario)
     nodes = network.provision(scenario, find_images(scenario, firmware))
-    values = scenario.values
-    channel = plan.Channel(**values.channel.model_dump())
     _prepare(out_dir, nodes)
-
-    actions = tuple(timeline.actions)
-    run_engine(plan.Plan(values.duration, values.seed, channel, nodes, actions), out_dir, progress)
+    run_engine(make_plan(scenario, timeline, nodes), out_dir, progress)
 
     histories = [History.read(out_dir / node.log_name) for node in nodes]
     run = Run(engine, scenario, timeline, nodes, histories)
@@ -58,7 +56,13 @@ def simulate(
         (out_dir / KEY_TABLE).write_text(table, "ascii")
     text = json.dumps(dataclasses.asdict(summary), indent=2, ensure_ascii=False)
     (out_dir / SUMMARY_JSON).write_text(text + "\n", "utf-8")
-    return Result(summary, _warnings(run), bool(table))
+    return Result(summary, _warnings(run), bool(table), run)
+
+
+def make_plan(scenario: Scenario, timeline: Timeline, nodes: tuple[plan.Node, ...]) -> plan.Plan:
+    values = scenario.values
+    channel = plan.Channel(**values.channel.model_dump())
+    return plan.Plan(values.duration, values.seed, channel, nodes, tuple(timeline.actions))
 
 
 def key_table(histories: Iterable[History]) -> str:
@@ -76,7 +80,8 @@ def _prepare(out_dir: Path, nodes: Iterable[plan.Node]) -> None:
     """Clear what an earlier run wrote, so that none of it can pass for this run's."""
     try:
         out_dir.mkdir(parents=True, exist_ok=True)
-        for name in (SUMMARY_JSON, KEY_TABLE, plan.AIR_PCAP, plan.AIR_CSV, plan.RADIO_CSV):
+        records = (plan.AIR_PCAP, plan.AIR_CSV, plan.RADIO_CSV)
+        for name in (SUMMARY_JSON, KEY_TABLE, REPORT_HTML, *records):
             (out_dir / name).unlink(missing_ok=True)
         for node in nodes:
             (out_dir / node.log_name).write_bytes(b"")

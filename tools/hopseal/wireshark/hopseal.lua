@@ -1,0 +1,300 @@
+-- SPDX-License-Identifier: Apache-2.0
+--
+-- Dissects Hopseal's handshakes (UDP 61616), readings (61617) and control messages (61618).
+-- Wireshark itself decrypts the frames and expands 6LoWPAN. Works with Lua 5.2 to 5.4.
+
+local HANDSHAKE_PORT, READING_PORT, CONTROL_PORT = 61616, 61617, 61618
+
+local HANDSHAKES = {
+	"EDHOC message_1", "EDHOC message_2", "EDHOC message_3", "EDHOC message_4",
+	"Cookie", "Wait", "Refusal", "Hint", "Abort",
+}
+local REFUSALS = { "busy", "full", "no session", "rejected" }
+local CONTROLS = {
+	"Hello", "Key update", "List request", "List part", "Link report", "Beacon", "Status", "Alarm",
+}
+local READINGS = { "Reading", "Signed reading", "Challenge" }
+-- In the order of include/hopseal/counters.h.
+local REASONS = {
+	"frame_malformed", "frame_misaddressed", "unsecured", "level_too_low", "unknown_key",
+	"bad_mic", "replay", "duplicate", "message_malformed", "handshake_malformed",
+	"handshake_unexpected", "handshake_unproven", "handshake_timeout", "handshake_busy",
+	"handshake_refused", "cookie_needed", "rate_limited", "credential_damaged",
+	"credential_foreign", "credential_revoked", "credential_address", "credential_unknown",
+	"revocation_invalid", "table_full", "peer_full", "evicted", "link_silent", "key_expired",
+	"no_entropy", "crypto_failed", "storage_failed", "too_big", "queue_full", "no_route",
+	"undeliverable", "peer_rebooted", "hop_limit", "loop", "role", "reassembly_full",
+	"reassembly_timeout", "fragment_invalid", "port_overrun", "no_energy",
+}
+
+local hopseal = Proto("hopseal", "Hopseal")
+local malformed = ProtoExpert.new("hopseal.malformed", "Malformed Hopseal message",
+	expert.group.MALFORMED, expert.severity.ERROR)
+hopseal.experts = { malformed }
+
+local fields, kinds, all_fields = {}, {}, {}
+
+local function define(name, kind, label, ...)
+	fields[name], kinds[name] = ProtoField[kind]("hopseal." .. name, label, ...), kind
+	all_fields[#all_fields + 1] = fields[name]
+end
+
+define("handshake", "uint8", "Handshake message", base.DEC, HANDSHAKES, 0xf0)
+define("more", "bool", "More fragments", 8, nil, 0x08)
+define("fragment", "uint8", "Fragment", base.DEC, nil, 0x07)
+define("exchange", "uint8", "Exchange")
+define("held_serial", "uint32", "Serial of the peer's credential that the sender holds")
+define("cookie", "bytes", "Cookie")
+define("refusal", "uint8", "Refusal", base.DEC, REFUSALS)
+define("method", "uint8", "EDHOC method")
+define("suite", "int32", "EDHOC cipher suite")
+define("g_x", "bytes", "Ephemeral key G_X")
+define("edhoc", "bytes", "EDHOC bytes")
+
+define("control", "uint8", "Control message", base.DEC, CONTROLS)
+define("wants_answer", "bool", "Wants an answer")
+define("held_key_index", "uint8", "Index of the peer's broadcast key that the sender holds")
+define("broadcast_key_index", "uint8", "Broadcast key index")
+define("broadcast_key", "bytes", "Broadcast key")
+define("broadcast_counter", "uint32", "Broadcast frame counter")
+define("list_version", "uint32", "Revocation list version")
+define("uptime_ms", "uint32", "Uptime (ms)")
+define("poll_ms", "uint32", "Poll interval (ms)")
+define("list_offset", "uint32", "Offset in the list")
+define("list_size", "uint32", "Size of the list")
+define("list_part", "bytes", "Part of the list")
+define("to_parent", "bool", "The receiver is the sender's parent")
+define("depth", "int32", "Depth (-1 offers no path)")
+define("cost", "uint32", "Path cost")
+define("epoch", "uint8", "Path epoch")
+define("received", "uint8", "Frames received, modulo 256")
+define("heard_key_index", "uint8", "Key index of the newest frame heard")
+define("heard_counter", "uint32", "Its frame counter, modulo 65536")
+define("rssi", "int32", "Heard at (dBm)")
+define("dbm", "int32", "Transmit power (dBm)")
+define("has_room", "bool", "Has room for a child")
+define("parent_suffix", "uint32", "Last four bytes of the parent", base.HEX)
+define("parent", "bytes", "Parent")
+define("quality", "uint8", "Link quality (percent)")
+define("mean_nw", "uint32", "Mean power (nW)")
+define("lifetime_hours", "uint32", "Battery lifetime (h)")
+define("reason", "uint8", "Refusal counter", base.DEC, REASONS)
+define("count", "uint32", "Count")
+define("mic_failures", "uint32", "MIC failures")
+
+define("reading", "uint8", "Application message", base.DEC, READINGS)
+define("boot", "uint32", "Boot identifier")
+define("seq", "uint32", "Sequence")
+define("celsius", "double", "Degrees Celsius")
+define("challenge", "bytes", "Challenge")
+define("credential", "bytes", "Credential")
+define("signature", "bytes", "Signature (not verified here)")
+hopseal.fields = all_fields
+
+-- A cursor over a message. What does not fit raises BAD, which becomes an expert item.
+local BAD = {}
+local UNSIGNED, NEGATIVE, BYTES, ARRAY, MAP, SIMPLE = 0, 1, 2, 4, 5, 7
+local FALSE, TRUE = 20, 21
+local Reader = {}
+Reader.__index = Reader
+
+local function need(condition)
+	if not condition then
+		error(BAD)
+	end
+end
+
+local function reader(tvb, tree, at, stop)
+	return setmetatable({ tvb = tvb, tree = tree, at = at, stop = stop }, Reader)
+end
+
+function Reader:take(length)
+	need(length > 0 and length <= self.stop - self.at)
+	self.at = self.at + length
+	return self.tvb(self.at - length, length)
+end
+
+function Reader:raw(name, length)
+	local range = self:take(length)
+	self.tree:add(fields[name], range)
+	return range
+end
+
+function Reader:rest(name)
+	self:raw(name, self.stop - self.at)
+end
+
+-- Reads a CBOR head and gives its argument, its major type and its range.
+function Reader:head(wanted)
+	local start, first = self.at, self:take(1):uint()
+	local major, value = math.floor(first / 32), first % 32
+	need(value <= 26 and (wanted == nil or major == wanted))
+	if value >= 24 then
+		value = self:take(({ 1, 2, 4 })[value - 23]):uint()
+	end
+	return value, major, self.tvb(start, self.at - start)
+end
+
+function Reader:integer()
+	local value, major, range = self:head()
+	need(major == UNSIGNED or major == NEGATIVE)
+	return major == UNSIGNED and value or -1 - value, range
+end
+
+-- Reads a byte string and gives a cursor over its contents.
+function Reader:inner()
+	local length = self:head(BYTES)
+	need(length <= self.stop - self.at)
+	self.at = self.at + length
+	return reader(self.tvb, self.tree, self.at - length, self.at)
+end
+
+local LIMITS = { uint8 = { 0, 255 }, uint32 = { 0, 2 ^ 32 - 1 }, int32 = { -2 ^ 31, 2 ^ 31 - 1 } }
+
+-- Reads one CBOR item of the type that the field has, shows it, and gives it if it is a number.
+function Reader:item(name)
+	if kinds[name] == "bytes" then
+		local contents = self:inner()
+		if contents.at < contents.stop then
+			contents:rest(name)
+		end
+	elseif kinds[name] == "bool" then
+		local value, _, range = self:head(SIMPLE)
+		need(value == FALSE or value == TRUE)
+		self.tree:add(fields[name], range, value == TRUE)
+	else
+		local value, range = self:integer()
+		need(value >= LIMITS[kinds[name]][1] and value <= LIMITS[kinds[name]][2])
+		self.tree:add(fields[name], range, value)
+		return value
+	end
+end
+
+function Reader:items(names)
+	local values = {}
+	for name in names:gmatch("%S+") do
+		values[name] = self:item(name)
+	end
+	return values
+end
+
+local function handshake(r)
+	local first = r:raw("handshake", 1)
+	local kind, more, index = first:bitfield(0, 4), first:bitfield(4, 1), first:bitfield(5, 3)
+	local name = HANDSHAKES[kind]
+	r.tree:add(fields.more, first)
+	r.tree:add(fields.fragment, first)
+	r:raw("exchange", 1)
+	need(name and (kind == 2 or kind == 3 or more + index == 0))
+	if kind <= 2 and index == 0 then
+		r:raw("held_serial", 4)
+	end
+	if kind == 1 or name == "Cookie" then
+		r:raw("cookie", 8)
+	end
+	if kind == 1 then
+		r:items("method suite g_x")
+	elseif name == "Refusal" then
+		return "Refusal: " .. (REFUSALS[r:raw("refusal", 1):uint()] or "unknown")
+	end
+	if kind <= 4 then
+		r:rest("edhoc")
+	end
+	return more + index == 0 and name or string.format("%s, fragment %d", name, index)
+end
+
+-- Each control message is a CBOR sequence. A later release may add items at its end.
+local CONTROL_ITEMS = {
+	"wants_answer held_key_index broadcast_key_index broadcast_key broadcast_counter"
+		.. " list_version uptime_ms poll_ms",
+	"",
+	"list_version list_offset",
+	"list_version list_offset list_size list_part",
+	"wants_answer to_parent depth cost epoch received heard_key_index heard_counter",
+	"dbm has_room parent_suffix depth cost epoch",
+	"parent depth dbm quality list_version mean_nw lifetime_hours",
+	"mic_failures",
+}
+
+local function control(r)
+	local kind = r:item("control")
+	local name = CONTROLS[kind]
+	need(name)
+	local values = r:items(CONTROL_ITEMS[kind])
+	if name == "Link report" then
+		local samples = r:inner()
+		while samples.at < samples.stop do
+			local sample = samples:take(1)
+			if sample:uint() ~= 0 then
+				r.tree:add(fields.rssi, sample, -sample:uint())
+			end
+		end
+	elseif name == "Status" then
+		for _ = 1, r:head(MAP) do
+			r:items("reason count")
+		end
+	end
+	if values.dbm then
+		return string.format("%s, depth %d, %d dBm", name, values.depth, values.dbm)
+	end
+	return name
+end
+
+local function temperature(r, name)
+	local seq = r:items("boot seq").seq
+	local hundredths, range = r:integer()
+	r.tree:add(fields.celsius, range, hundredths / 100)
+	return string.format("%s %.0f, %.2f C", name, seq, hundredths / 100)
+end
+
+local function signed_reading(r)
+	r:item("credential")
+	local cose = r:inner()
+	need(cose:head(ARRAY) == 4)
+	cose:inner()
+	need(cose:head(MAP) == 0)
+	local payload = cose:inner()
+	need(payload:head(ARRAY) == 5 and payload:integer() == 1)
+	local text = temperature(payload, READINGS[2])
+	payload:item("challenge")
+	cose:item("signature")
+	return text
+end
+
+local function reading(r)
+	local length, kind = r:head(ARRAY), r:item("reading")
+	need(length == ({ 4, 3, 2 })[kind])
+	if kind == 1 then
+		return temperature(r, READINGS[1])
+	elseif kind == 2 then
+		return signed_reading(r)
+	end
+	r:item("challenge")
+	return READINGS[3]
+end
+
+local PARSERS = { [HANDSHAKE_PORT] = handshake, [READING_PORT] = reading, [CONTROL_PORT] = control }
+
+function hopseal.dissector(tvb, pinfo, root)
+	local tree = root:add(hopseal, tvb())
+	local parse = PARSERS[pinfo.dst_port] or PARSERS[pinfo.src_port]
+	local ok, result = false, BAD
+	if parse then
+		ok, result = pcall(parse, reader(tvb, tree, 0, tvb:len()))
+	end
+	if not ok then
+		if result ~= BAD then
+			error(result, 0)
+		end
+		tree:add_proto_expert_info(malformed)
+		result = "Malformed"
+	end
+	tree:append_text(": " .. result)
+	pinfo.cols.protocol = "Hopseal"
+	pinfo.cols.info = result
+	return tvb:len()
+end
+
+for port in pairs(PARSERS) do
+	DissectorTable.get("udp.port"):add(port, hopseal)
+end
