@@ -18,8 +18,6 @@
 #define HMAC_INNER_PAD  0x36
 #define HMAC_OUTER_PAD  0x5c
 #define HKDF_MAX_BLOCKS 255
-#define AES_BLOCK_SIZE  16
-#define AES_STATE_SIZE  32
 
 /*
  * mbedTLS's own HMAC and HKDF allocate their contexts, so the two constructions (RFC 2104 and
@@ -183,23 +181,26 @@ bool hopseal_secret_equal(const void *a, const void *b, size_t len)
 }
 
 #ifdef MBEDTLS_PLATFORM_ZEROIZE_ALT
+typedef uint32_t __attribute__((aligned(1), may_alias)) loose_word;
+
 /*
- * mbedTLS wipes a block or a state some 25 times for each frame, and its own function calls
- * memset() each time. The compiler turns a fixed size of 16 into four stores, and must keep them
- * because the empty assembly might read them. An application's own version replaces this one.
+ * mbedTLS wipes a block or a state some 25 times for each frame, and 300 bytes for each block that
+ * it hashes. Its own function calls memset(), which in a C library built for size takes four
+ * instructions a byte. An application's own version replaces this one.
  */
 __attribute__((weak)) void mbedtls_platform_zeroize(void *buf, size_t len)
 {
-	if (len == AES_BLOCK_SIZE) {
-		__builtin_memset(buf, 0, AES_BLOCK_SIZE);
-	} else if (len == AES_STATE_SIZE) {
-		__builtin_memset(buf, 0, AES_BLOCK_SIZE);
-		__asm__ volatile("" : : "r"(buf) : "memory");
-		__builtin_memset((uint8_t *)buf + AES_BLOCK_SIZE, 0, AES_BLOCK_SIZE);
-	} else if (len > 0) {
-		memset(buf, 0, len);
+	volatile loose_word *words = buf;
+
+	for (; len >= 4 * sizeof(*words); len -= 4 * sizeof(*words), words += 4) {
+		words[0] = 0;
+		words[1] = 0;
+		words[2] = 0;
+		words[3] = 0;
 	}
-	__asm__ volatile("" : : "r"(buf) : "memory");
+	while (len > 0) {
+		((volatile uint8_t *)words)[--len] = 0;
+	}
 }
 #endif
 
