@@ -149,7 +149,7 @@ def _open(cose: bytes, key: ec.EllipticCurvePublicKey, purpose: bytes, forged: s
     try:
         value = cbor2.loads(payload)
         shortest = cbor2.dumps(value) == payload
-    except Exception:  # noqa: BLE001
+    except Exception:
         shortest = False
     if not shortest:
         raise RefusedError("malformed")
