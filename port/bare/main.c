@@ -82,9 +82,10 @@ void core_handler(void)
 
 void curve_thread(void)
 {
-	console_init();
 	clock_init();
 	entropy_init();
+	/* Last, since a byte that arrives wakes the core, which needs the other two. */
+	console_init();
 	core_wake();
 
 	for (;;) {
