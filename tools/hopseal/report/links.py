@@ -80,9 +80,9 @@ class LinkHistory:
         self._tracks |= {(node, peer): track for peer, track in tracks.items()}
         self.key_marks.append({kind: dashes(columns) for kind, columns in marks.items()})
 
-    def _rank(self, pair: tuple[int, int]) -> tuple[bool, bool, tuple[int, int]]:
+    def _rank(self, pair: tuple[int, int]) -> tuple[int, tuple[int, int]]:
         """Links to a parent come first, then those to a child, then the spare ones."""
-        return pair not in self._uplinks, pair[::-1] not in self._uplinks, pair
+        return 0 if pair in self._uplinks else 1 if pair[::-1] in self._uplinks else 2, pair
 
     def _link(self, node: int, peer: int, margins: Margins) -> Link:
         columns = self.link_axis.columns
