@@ -26,6 +26,12 @@ namespace Antmicro.Renode.Peripherals.Hopseal
             csv.Write(FormattableString.Invariant($"{time},{frame.Node},{frame.Dbm}\n"));
         }
 
+        public void Flush()
+        {
+            pcap.Flush();
+            csv.Flush();
+        }
+
         public void Dispose()
         {
             pcap.Dispose();

@@ -3,22 +3,44 @@
 namespace Antmicro.Renode.Peripherals.Hopseal
 {
     using System;
+    using System.Collections.Concurrent;
     using System.Collections.Generic;
+    using Antmicro.Renode.Peripherals.UART;
 
     /// <summary>
     /// UARTE. Output takes no time. Input comes at 115,200 baud and waits while the receiver has
     /// no buffer, as it would with flow control.
     /// </summary>
-    public sealed class Uart : NrfPeripheral
+    public sealed class Uart : NrfPeripheral, IUART
     {
         public Uart(Chip chip) : base(chip)
         {
             nextByte = NewTimeout(Receive);
+            Sent += bytes => Array.ForEach(bytes, value => CharReceived?.Invoke(value));
         }
 
         public event Action<byte[]> Sent;
 
         public event Action WasReset;
+
+        public event Action<byte> CharReceived;
+
+        public uint BaudRate => 115200;
+
+        public Bits StopBits => Bits.One;
+
+        public Parity ParityBit => Parity.None;
+
+        /// <summary>Renode's terminals call this from their own threads, so the byte waits for TakeKeys.</summary>
+        public void WriteChar(byte value) => keys.Enqueue(value);
+
+        public void TakeKeys()
+        {
+            while(keys.TryDequeue(out var value))
+            {
+                Type(new[] { value });
+            }
+        }
 
         public void Type(byte[] text)
         {
@@ -120,6 +142,7 @@ namespace Antmicro.Renode.Peripherals.Hopseal
 
         private readonly Timeout nextByte;
         private readonly Queue<byte> input = new Queue<byte>();
+        private readonly ConcurrentQueue<byte> keys = new ConcurrentQueue<byte>();
 
         private const long ByteTime = 87 * Microsecond;
         private const long StartRx = 0x000, StopRx = 0x004, StartTx = 0x008, StopTx = 0x00C, FlushRx = 0x02C;
