@@ -9,6 +9,9 @@
 #define ACK_WAIT_US   864U
 /* The receiver's ramp-up, the channel assessment, and the turn to sending. */
 #define CCA_US        (40U + 128U + 20U)
+/* The receiver reports the end of a frame this long after its last symbol. */
+#define RX_LAG_US     23U
+#define ACK_HEARD_US  (TURNAROUND_US + ACK_US + RX_LAG_US)
 
 #define MILLION 1000000U
 
@@ -77,8 +80,8 @@ void hopseal_meter_attempt(struct hopseal_meter *meter, const struct hopseal_att
 			take_from_listening(meter, air_us);
 		}
 		if (attempt->ack_request) {
-			listen_us += attempt->result == HOPSEAL_TX_NO_ACK ? ACK_WAIT_US
-									  : TURNAROUND_US + ACK_US;
+			listen_us +=
+				attempt->result == HOPSEAL_TX_NO_ACK ? ACK_WAIT_US : ACK_HEARD_US;
 		}
 	}
 	if (!meter->listening) {

@@ -24,7 +24,7 @@ def _row(name: str, node: NodeSummary) -> list[Text]:
         _NONE if node.tx_dbm is None else f"{node.tx_dbm} dBm",
         f"{node.delivered}/{node.made}" if node.made else _NONE,
         f"{node.radio_on_fraction:.2%}",
-        f"{node.energy_mj:,.0f} mJ" if node.energy_mj < 1e5 else f"{node.energy_mj / 1e3:,.0f} J",
+        f"{node.energy_mj:,.0f} mJ" if node.energy_mj < 1e4 else f"{node.energy_mj / 1e3:,.0f} J",
         _NONE if node.account is None else _lifetime(node.account.lifetime_days),
     ]
     lost = node.made - node.delivered - node.destroyed
@@ -35,7 +35,7 @@ def render(summary: Summary) -> Group:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for heading in ("Node", "Role", "Parent"):
         table.add_column(heading, overflow="fold")
-    for heading in ("Keys", "Power", "Delivered", "Radio on", "Energy", "Battery"):
+    for heading in ("Keys", "Power", "Delivered", "Radio", "Energy", "Lasts"):
         table.add_column(heading, justify="right", no_wrap=True)
     for name, node in summary.nodes.items():
         table.add_row(*_row(name, node))
