@@ -3,28 +3,31 @@
 
 PYTHON ?= python3
 FIRMWARE ?=
+LEAN ?=
 FUZZERS ?= radio storage parsers curve
 FUZZ_SECONDS ?= 600
-SCENARIO ?= renode/scenarios/star5.yaml
-export PYTHON FIRMWARE
+SCENARIO ?= renode/scenarios/house7.yaml
+export PYTHON FIRMWARE LEAN
 
 VENV := .venv/bin
 CMAKE := cmake -G Ninja --log-level=WARNING
 C_FILES = $(shell find app include port samples subsys tests -name '*.[ch]' 2>/dev/null | sort)
 
 .NOTPARALLEL:
-.PHONY: help setup demo test fuzz lint format clean bare host unit-tests
+.PHONY: help setup demo test bench fuzz lint format clean bare host unit-tests
 .PHONY: build-tools test-tools lint-tools renode check-firmware
 
 help:
 	@echo 'make setup    install the tools and sources, and build the simulation images'
-	@echo 'make demo     run a network of five nodes in Renode'
+	@echo 'make demo     run a multi-hop network in Renode, and write its report'
 	@echo 'make test     run every test'
+	@echo 'make bench    measure the firmware against its targets and the baseline'
 	@echo 'make fuzz     run each fuzz target for 10 minutes'
 	@echo 'make lint     check the C and the Python'
 	@echo 'make format   format the C and the Python'
 	@echo 'make clean    remove out/'
-	@echo 'FIRMWARE=path/to/zephyr.elf runs the Renode parts of demo and test on that image.'
+	@echo 'FIRMWARE=path/to/zephyr.elf runs the Renode parts of demo, test and bench on that image.'
+	@echo 'LEAN=path/to/zephyr.elf gives bench the size of an image built with lean.conf.'
 
 setup: test-tools lint-tools renode bare host
 
@@ -34,6 +37,16 @@ demo: check-firmware renode $(if $(FIRMWARE),build-tools,bare)
 test: check-firmware renode bare host unit-tests
 	ctest --test-dir out/tests --output-on-failure --no-tests=error --parallel "$$(nproc)"
 	$(VENV)/pytest
+
+bench: check-firmware renode out/bench/product out/bench/baseline out/bench/small
+	$(VENV)/python -m hopseal.bench out/bench renode/scenarios/office17.yaml out/bench.json \
+		$(if $(FIRMWARE),--firmware "$$FIRMWARE") $(if $(LEAN),--lean "$$LEAN")
+
+out/bench/small: BUILD_TYPE = MinSizeRel
+out/bench/%: build-tools
+	@$(CMAKE) -S port/bare -B $@ --toolchain "$(CURDIR)/cmake/arm-none-eabi.cmake" \
+		-DEXTRA_CONF_FILE=bench/$*.conf -DCMAKE_BUILD_TYPE=$(BUILD_TYPE)
+	cmake --build $@
 
 fuzz: out/tests/build.ninja
 	cmake --build out/tests --target fuzzers
@@ -46,12 +59,14 @@ lint: lint-tools out/bare/build.ninja out/host/build.ninja out/tests/build.ninja
 	$(VENV)/ruff check .
 	$(VENV)/ruff format --check .
 	$(VENV)/mypy
+	$(VENV)/python scripts/kconfig_reference.py --check
 	$(VENV)/python scripts/tidy.py out/tests out/host out/bare
 
 format: lint-tools
 	@clang-format -i $(C_FILES)
 	$(VENV)/ruff check --quiet --fix-only .
 	$(VENV)/ruff format .
+	$(VENV)/python scripts/kconfig_reference.py
 
 clean:
 	rm -rf out

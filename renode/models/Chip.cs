@@ -11,7 +11,7 @@ namespace Antmicro.Renode.Peripherals.Hopseal
     using Antmicro.Renode.Peripherals.CPU;
     using Antmicro.Renode.Peripherals.IRQControllers;
 
-    /// <summary>One nRF52840's power, reset and processor time. It executes an instruction a cycle.</summary>
+    /// <summary>One nRF52840's power, reset and processor time.</summary>
     public sealed class Chip : IPeripheral
     {
         public Chip(IMachine machine, CortexM cpu, NVIC nvic)
@@ -20,6 +20,14 @@ namespace Antmicro.Renode.Peripherals.Hopseal
             this.cpu = cpu;
             this.nvic = nvic;
         }
+
+        /// <summary>Gives the number of instructions, once ReadyAt has moved past them.</summary>
+        public event Action<ulong> TurnEnded;
+
+        /// <summary>Instructions in a microsecond: one a cycle, unless a benchmark sets fewer.</summary>
+        public long Mips { get; set; } = Scheduler.Microsecond;
+
+        public CortexM Cpu => cpu;
 
         public int Index { get; private set; }
 
@@ -44,7 +52,7 @@ namespace Antmicro.Renode.Peripherals.Hopseal
         public long ReadyAt { get; private set; }
 
         /// <summary>The time as this chip's peripherals see it. It never goes back.</summary>
-        public long Now => now = Math.Max(now, executing ? ReadyAt + Executed : Scheduler.Now);
+        public long Now => now = Math.Max(now, executing ? ReadyAt + CyclesFor(Executed) : Scheduler.Now);
 
         public IEnumerable<T> Parts<T>() where T : IPeripheral => machine.GetPeripheralsOfType<T>();
 
@@ -125,7 +133,7 @@ namespace Antmicro.Renode.Peripherals.Hopseal
         {
             executedBefore = cpu.ExecutedInstructions;
             executing = true;
-            var result = cpu.ExecuteInstructions((ulong)cycles, out var executed);
+            var result = cpu.ExecuteInstructions((ulong)Math.Max(1, cycles * Mips / Scheduler.Microsecond), out var executed);
             executing = false;
             if(result == ExecutionResult.Aborted)
             {
@@ -133,8 +141,9 @@ namespace Antmicro.Renode.Peripherals.Hopseal
             }
             // WFI ends a turn even if an interrupt is pending, so only an empty turn proves sleep.
             Awake = result != ExecutionResult.WaitingForInterrupt || executed > 0;
-            ReadyAt += Math.Max((long)executed, Awake ? 1 : 0) + stall;
+            ReadyAt += Math.Max(CyclesFor((long)executed), Awake ? 1 : 0) + stall;
             stall = 0;
+            TurnEnded?.Invoke(executed);
         }
 
         public void Reset()
@@ -150,6 +159,8 @@ namespace Antmicro.Renode.Peripherals.Hopseal
             Scheduler.At(Now, Reboot);
             return value & ~SysResetReq;
         }
+
+        private long CyclesFor(long instructions) => (instructions * Scheduler.Microsecond + Mips - 1) / Mips;
 
         private long Executed => (long)(cpu.ExecutedInstructions - executedBefore);
 

@@ -59,13 +59,33 @@ namespace Antmicro.Renode.Peripherals.Hopseal
             capture = new Capture(folder);
         }
 
-        public void Run()
+        public long Now => scheduler.Now;
+
+        public Air Air => air;
+
+        public IReadOnlyList<Chip> Chips => chips;
+
+        public void Load()
         {
             foreach(var line in File.ReadLines(Path.Combine(folder, "plan.txt")))
             {
                 Obey(new Words(line));
             }
-            scheduler.RunUntil(duration, ReportProgress);
+        }
+
+        /// <summary>Run a loaded plan a little further, even past its end, and bring the files up to date.</summary>
+        public void Advance(long cycles)
+        {
+            chips.ForEach(chip => chip.Parts<Uart>().Single().TakeKeys());
+            scheduler.RunUntil(Now + cycles, () => { });
+            logs.ForEach(log => log.Flush());
+            capture.Flush();
+        }
+
+        public void Run()
+        {
+            Load();
+            File.WriteAllText(Path.Combine(folder, "effort.csv"), Probe.Effort(() => scheduler.RunUntil(duration, ReportProgress)));
             chips.ForEach(chip => chip.PowerOff());
             var rows = chips.Select(chip => chip.Parts<Radio>().Single()).Select((radio, node) =>
                 $"{node},{radio.ListenTime / Scheduler.Microsecond},{radio.TransmitTime / Scheduler.Microsecond}\n");
@@ -76,6 +96,7 @@ namespace Antmicro.Renode.Peripherals.Hopseal
         {
             capture.Dispose();
             logs.ForEach(log => log.Dispose());
+            probes.ForEach(probe => probe.Dispose());
         }
 
         private void Obey(Words words)
@@ -91,6 +112,9 @@ namespace Antmicro.Renode.Peripherals.Hopseal
                 air.FrameBegan += history.Add;
                 break;
             case "node": AddNode(words); break;
+            case "terminal": Terminal.Attach(chips[words.Integer()], words.Integer()); break;
+            case "mips": chips[words.Integer()].Mips = words.Integer(); break;
+            case "probe": probes.Add(new Probe(folder, chips[words.Integer()], words.Integer() != 0)); break;
             case "at": scheduler.At(words.Time(), () => Act(words)); break;
             default: throw new RecoverableException("the plan has an unknown line");
             }
@@ -155,6 +179,7 @@ namespace Antmicro.Renode.Peripherals.Hopseal
         private readonly Scheduler scheduler = new Scheduler();
         private readonly List<Chip> chips = new List<Chip>();
         private readonly List<ConsoleLog> logs = new List<ConsoleLog>();
+        private readonly List<Probe> probes = new List<Probe>();
         private readonly List<Frame> history = new List<Frame>();
         private readonly Stopwatch sinceReport = Stopwatch.StartNew();
 

@@ -21,9 +21,13 @@ def mic_bytes(level: int) -> int:
     return 2 << (level & 3)
 
 
+def security_bytes(level: int) -> int:
+    return _SECURITY_HEADER + mic_bytes(level)
+
+
 def secured_psdu(payload: int, level: int = DEFAULT_LEVEL) -> int:
     """The length of a secured unicast frame."""
-    return _MAC_HEADER + _SECURITY_HEADER + payload + mic_bytes(level) + _FCS
+    return _MAC_HEADER + payload + security_bytes(level) + _FCS
 
 
 def reading_psdu(sequence: int, level: int = DEFAULT_LEVEL) -> int:

@@ -15,7 +15,7 @@ _ELF32_LITTLE_ENDIAN = b"\x7fELF\x01\x01"
 _ELF_MACHINE_AT, _ELF_ARM = 18, b"\x28\x00"
 
 
-def _checked(image: Path) -> Path:
+def checked(image: Path) -> Path:
     try:
         with image.open("rb") as file:
             header = file.read(_ELF_MACHINE_AT + len(_ELF_ARM))
@@ -32,7 +32,7 @@ def _bare() -> Path:
             "the bare image is not built: run 'make setup' in Hopseal's repository, "
             "or name an image with --firmware"
         )
-    return _checked(BARE_IMAGE)
+    return checked(BARE_IMAGE)
 
 
 def for_renode(scenario: Scenario, default: Path | None) -> list[Path]:
@@ -41,7 +41,7 @@ def for_renode(scenario: Scenario, default: Path | None) -> list[Path]:
         if node.supply:
             cause = "supply: Renode has no model of a capacitor; run this with --engine host"
             raise scenario.error(("nodes", index, "supply"), cause)
-    default = _checked(default) if default else None
+    default = checked(default) if default else None
     images = []
     for index, node in enumerate(scenario.nodes):
         if node.firmware is None:
@@ -50,7 +50,7 @@ def for_renode(scenario: Scenario, default: Path | None) -> list[Path]:
             images.append(_bare())
         else:
             try:
-                images.append(_checked(scenario.path.parent / node.firmware))
+                images.append(checked(scenario.path.parent / node.firmware))
             except HopsealError as error:
                 raise scenario.error(("nodes", index, "firmware"), str(error)) from None
     return images

@@ -18,6 +18,9 @@ AIR_CSV = "air.csv"
 RADIO_CSV = "radio.csv"
 """`node,listen_us,transmit_us`: totals for the run."""
 
+EFFORT_CSV = "effort.csv"
+"""`wall_s,cpu_s`: what a probed run took on the host, without Renode's start."""
+
 IDENTITY_ADDRESS = 0xF8000
 """Where the identity's two pages lie in an nRF52840's flash."""
 
@@ -161,6 +164,23 @@ Action = PowerOn | PowerOff | Reboot | Move | Loss | Console | Inject | Replay
 
 
 @dataclass(frozen=True)
+class Probe:
+    """Has Renode measure a run, from outside the firmware.
+
+    Each node gets a file `nodeN.turns`, with a record for each of its processor's turns. A record
+    is little-endian: the time at its end (8 bytes), an address, the link register at its end, and
+    the number of instructions (4 bytes each). A turn has no address or link register.
+    """
+
+    mips: int = 64
+    """Instructions in a microsecond."""
+    turns: bool = False
+    """Without it, only the effort is written."""
+    blocks: frozenset[int] = frozenset()
+    """Nodes that also get `nodeN.blocks`, with a record for each straight run of instructions."""
+
+
+@dataclass(frozen=True)
 class Plan:
     """One run. Actions are sorted by time, and those at one time happen in their order."""
 
@@ -170,6 +190,7 @@ class Plan:
     channel: Channel
     nodes: tuple[Node, ...]
     actions: tuple[Action, ...] = ()
+    probe: Probe | None = None
 
 
 Progress = Callable[[int], None]

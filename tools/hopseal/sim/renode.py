@@ -10,12 +10,12 @@ import subprocess
 import tempfile
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hopseal.errors import HopsealError
 from hopseal.sim import renode_plan
-from hopseal.sim.plan import AIR_CSV, AIR_PCAP, RADIO_CSV, Plan, Progress
+from hopseal.sim.plan import AIR_CSV, AIR_PCAP, EFFORT_CSV, RADIO_CSV, Plan, Progress
 
 PATIENCE_S = 180.0
 """How long Renode may take to start, or go on without virtual time passing."""
@@ -30,13 +30,17 @@ def run(plan: Plan, out_dir: Path, progress: Progress) -> None:
     program = find_renode()
     results = {name: name for name in (AIR_PCAP, AIR_CSV, RADIO_CSV)}
     results |= {f"node{node.index}.log": node.log_name for node in plan.nodes}
+    if plan.probe:
+        traces = (f"node{node.index}.{kind}" for node in plan.nodes for kind in ("turns", "blocks"))
+        results |= {name: name for name in (EFFORT_CSV, *traces)}
+    terminals = [node.terminal for node in plan.nodes if node.terminal is not None]
     try:
         out_dir.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix="hopseal-") as scratch:
             folder = Path(scratch)
             renode_plan.prepare(plan, folder)
             try:
-                with _started(program, folder) as output:
+                with _started(program, folder, terminals) as output:
                     _follow(output, progress)
             finally:
                 # What a failed run wrote shows why it failed.
@@ -81,7 +85,7 @@ def _environment(program: Path, folder: Path) -> dict[str, str]:
 
 
 @contextlib.contextmanager
-def _started(program: Path, folder: Path) -> Iterator[int]:
+def _started(program: Path, folder: Path, terminals: Sequence[int] = ()) -> Iterator[int]:
     """Start Renode and give the descriptor of its output. It ends with the context."""
     with subprocess.Popen(
         [program, "--console", "--disable-gui", "--plain", folder / renode_plan.SCRIPT],
@@ -91,6 +95,7 @@ def _started(program: Path, folder: Path) -> Iterator[int]:
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
+        pass_fds=terminals,
     ) as process:
         try:
             assert process.stdout is not None

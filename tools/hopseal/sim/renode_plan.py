@@ -6,6 +6,9 @@ become a command. `plan.txt` has one instruction a line, read by renode/models/N
 
     run DURATION SEED CHANNEL...
     node X Y FLOOR START UPTIME IDENTITY
+    terminal NODE DESCRIPTOR
+    mips NODE RATE
+    probe NODE WITH_BLOCKS
     at TIME ACTION ARGUMENTS...
 """
 
@@ -98,6 +101,12 @@ def _instructions(plan: Plan) -> Iterator[tuple[object, ...]]:
     yield ("run", plan.duration_us, plan.seed, *astuple(plan.channel))
     for node in plan.nodes:
         yield ("node", *astuple(node.position), node.start_us, node.uptime_us, node.identity.hex())
+        if node.terminal is not None:
+            yield ("terminal", node.index, node.terminal)
+        if probe := plan.probe:
+            yield ("mips", node.index, probe.mips)
+            if probe.turns:
+                yield ("probe", node.index, int(node.index in probe.blocks))
     for action in plan.actions:
         yield ("at", action.time_us, *_words(action))
 
