@@ -14,7 +14,6 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from hopseal import eui64, fields, units
@@ -24,6 +23,7 @@ from hopseal.fleet import devices, enrol, factory, files, hexfile, monitor, push
 from hopseal.fleet.folder import Folder
 from hopseal.fleet.inventory import Entry
 from hopseal.fleet.link import Link
+from hopseal.fleet.view import plain_table
 from hopseal.settings import Setting, Settings
 
 T = TypeVar("T")
@@ -184,7 +184,7 @@ def _list(args: argparse.Namespace) -> None:
             for row in rows
         )
     else:
-        table = Table(*_LISTED[:-2], box=None)
+        table = plain_table(_LISTED[:-2])
         for row in rows:
             table.add_row(*(Text(str(row[key])) for key in _LISTED[:-2]))
         Console(width=None if sys.stdout.isatty() else 200).print(table)

@@ -4,9 +4,10 @@
 import re
 import time
 from collections import OrderedDict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from hopseal.fleet.inventory import MAX_ENTRIES, Entry, Inventory
@@ -16,6 +17,12 @@ REMEMBERED_READINGS = 100_000
 
 _ADDRESS = re.compile("[0-9a-f]{16}")
 _HEADINGS = ("Node", "State", "Parent", "Hops", "dBm", "Readings", "Signed", "Celsius", "Heard")
+
+
+def plain_table(headings: Iterable[str]) -> Table:
+    """A cell that is too long folds, since addresses differ at their ends."""
+    columns = (Column(heading, overflow="fold") for heading in headings)
+    return Table(*columns, box=None, padding=(0, 1, 0, 0))
 
 
 def address_in(event: Event, key: str) -> str | None:
@@ -132,7 +139,8 @@ class View:
         """Past `limit` rows, show the nodes that have been silent longest."""
         shown = sorted(self.rows, key=lambda address: self.rows[address].heard or 0)[:limit]
         hidden = len(self.rows) - len(shown)
-        table = Table(*_HEADINGS, box=None, caption=f"and {hidden:,} more" if hidden else None)
+        table = plain_table(_HEADINGS)
+        table.caption = f"and {hidden:,} more" if hidden else None
         for address in sorted(shown, key=self.name):
             row = self.rows[address]
             cells = (
