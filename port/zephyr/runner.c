@@ -91,8 +91,7 @@ static void on_event(void *ctx, const struct hopseal_event *event)
 {
 	struct hopseal_listener *listener;
 
-	SYS_SLIST_FOR_EACH_CONTAINER(&listeners, listener, link)
-	{
+	SYS_SLIST_FOR_EACH_CONTAINER(&listeners, listener, link) {
 		listener->event(listener, event);
 	}
 }

@@ -30,10 +30,14 @@ static const char digits[] = "0123456789ABCDEF";
 
 static uint8_t get_digit(struct hopseal_reader *r)
 {
-	const char *found = memchr(digits, hopseal_get_u8(r), 16);
+	char wanted = (char)hopseal_get_u8(r);
+	uint8_t value = 0;
 
-	hopseal_require(r, found != NULL);
-	return found == NULL ? 0 : (uint8_t)(found - digits);
+	while (digits[value] != '\0' && digits[value] != wanted) {
+		value++;
+	}
+	hopseal_require(r, digits[value] != '\0');
+	return value;
 }
 
 static void get_subject(struct hopseal_reader *r, struct hopseal_addr *subject)

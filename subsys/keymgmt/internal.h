@@ -7,8 +7,10 @@
 
 #include "keymgmt/keymgmt.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): s is a name to declare. */
 #define HOPSEAL_EACH_SESSION(km, s)                                                                \
 	for (struct hopseal_session *s = (km)->sessions; s < &(km)->sessions[HOPSEAL_SESSIONS]; s++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The body of a refusal. */
 enum hopseal_refusal {

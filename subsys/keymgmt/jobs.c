@@ -25,8 +25,7 @@ static struct hopseal_session *most_pressing(struct hopseal_keymgmt *km)
 {
 	struct hopseal_session *best = NULL;
 
-	HOPSEAL_EACH_SESSION(km, s)
-	{
+	HOPSEAL_EACH_SESSION(km, s) {
 		if (s->step != HOPSEAL_STEP_EPHEMERAL && !hopseal_handshake_needs_job(s)) {
 			continue;
 		}
@@ -88,8 +87,7 @@ static void serve(struct hopseal_keymgmt *km, struct hopseal_session *s)
 /* Idle time is when no handshake is about to need the CPU. */
 static bool is_idle(struct hopseal_keymgmt *km)
 {
-	HOPSEAL_EACH_SESSION(km, s)
-	{
+	HOPSEAL_EACH_SESSION(km, s) {
 		if (s->step != HOPSEAL_STEP_FREE && s->step != HOPSEAL_STEP_DONE) {
 			return false;
 		}
@@ -137,8 +135,7 @@ static void take_spare(struct hopseal_keymgmt *km, uint32_t cost_us)
 	struct hopseal_jobs *jobs = &km->jobs;
 
 	if (jobs->job.result != 0) {
-		HOPSEAL_EACH_SESSION(km, s)
-		{
+		HOPSEAL_EACH_SESSION(km, s) {
 			if (s->step == HOPSEAL_STEP_EPHEMERAL) {
 				hopseal_session_fail(km, s, HOPSEAL_REASON_CRYPTO_FAILED);
 			}

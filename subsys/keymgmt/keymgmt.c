@@ -29,8 +29,7 @@ void hopseal_keymgmt_service(struct hopseal_keymgmt *km)
 	    hopseal_linksec_is_worn(km->linksec, HOPSEAL_NO_LINK)) {
 		hopseal_hello_new_broadcast_key(km);
 	}
-	HOPSEAL_EACH_SESSION(km, s)
-	{
+	HOPSEAL_EACH_SESSION(km, s) {
 		hopseal_session_service(km, s);
 	}
 	for (int link = 0; link < km->env->link_end; link++) {
@@ -56,8 +55,7 @@ bool hopseal_keymgmt_next_message(struct hopseal_keymgmt *km, struct hopseal_mes
 			return true;
 		}
 	}
-	HOPSEAL_EACH_SESSION(km, s)
-	{
+	HOPSEAL_EACH_SESSION(km, s) {
 		if (!hopseal_session_answers_stranger(s) && hopseal_session_next(km, s, message)) {
 			return true;
 		}
@@ -70,8 +68,7 @@ bool hopseal_keymgmt_next_notice(struct hopseal_keymgmt *km, struct hopseal_mess
 	if (hopseal_guard_next(km, message)) {
 		return true;
 	}
-	HOPSEAL_EACH_SESSION(km, s)
-	{
+	HOPSEAL_EACH_SESSION(km, s) {
 		if (hopseal_session_next(km, s, message)) {
 			return true;
 		}

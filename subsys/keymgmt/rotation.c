@@ -49,8 +49,7 @@ static bool may_rotate(struct hopseal_keymgmt *km, int link)
 {
 	const struct hopseal_addr *peer = hopseal_linksec_peer(km->linksec, link);
 
-	HOPSEAL_EACH_SESSION(km, s)
-	{
+	HOPSEAL_EACH_SESSION(km, s) {
 		if (s->step != HOPSEAL_STEP_FREE && (s->initiator || s->exchange.secured) &&
 		    hopseal_addr_equal(&s->exchange.peer, peer)) {
 			return false;

@@ -46,8 +46,7 @@ struct hopseal_session *hopseal_session_find(struct hopseal_keymgmt *km,
 					     const struct hopseal_exchange *exchange,
 					     bool initiator)
 {
-	HOPSEAL_EACH_SESSION(km, s)
-	{
+	HOPSEAL_EACH_SESSION(km, s) {
 		if (s->step != HOPSEAL_STEP_FREE && s->initiator == initiator &&
 		    s->exchange.id == exchange->id && s->exchange.secured == exchange->secured &&
 		    hopseal_addr_equal(&s->exchange.peer, &exchange->peer)) {
@@ -60,8 +59,7 @@ struct hopseal_session *hopseal_session_find(struct hopseal_keymgmt *km,
 struct hopseal_session *hopseal_session_ours(struct hopseal_keymgmt *km,
 					     const struct hopseal_addr *peer)
 {
-	HOPSEAL_EACH_SESSION(km, s)
-	{
+	HOPSEAL_EACH_SESSION(km, s) {
 		if (s->initiator && hopseal_addr_equal(&s->exchange.peer, peer)) {
 			return s;
 		}
@@ -102,8 +100,7 @@ void hopseal_session_watch_store(struct hopseal_keymgmt *km)
 {
 	bool watching = false;
 
-	HOPSEAL_EACH_SESSION(km, s)
-	{
+	HOPSEAL_EACH_SESSION(km, s) {
 		watching |= s->step != HOPSEAL_STEP_FREE;
 	}
 	if (!watching || !hopseal_gate_is_on(km->env) || !hopseal_due(km->env, km->gate_at)) {
@@ -113,8 +110,7 @@ void hopseal_session_watch_store(struct hopseal_keymgmt *km)
 	if (hopseal_gate_allows(km->env, HOPSEAL_WORK_WAITING)) {
 		return;
 	}
-	HOPSEAL_EACH_SESSION(km, s)
-	{
+	HOPSEAL_EACH_SESSION(km, s) {
 		if (s->step != HOPSEAL_STEP_FREE) {
 			hopseal_session_fail(km, s, HOPSEAL_REASON_NO_ENERGY);
 		}
@@ -130,8 +126,7 @@ struct hopseal_session *hopseal_session_new(struct hopseal_keymgmt *km,
 	struct hopseal_session *stale = NULL;
 	size_t strangers = 0;
 
-	HOPSEAL_EACH_SESSION(km, s)
-	{
+	HOPSEAL_EACH_SESSION(km, s) {
 		strangers += is_strangers(s);
 		if (s->step == HOPSEAL_STEP_FREE) {
 			chosen = s;
@@ -193,8 +188,7 @@ void hopseal_session_end(struct hopseal_keymgmt *km, struct hopseal_session *s)
 void hopseal_session_end_all(struct hopseal_keymgmt *km, const struct hopseal_addr *peer,
 			     const struct hopseal_session *keep, bool secured_only)
 {
-	HOPSEAL_EACH_SESSION(km, s)
-	{
+	HOPSEAL_EACH_SESSION(km, s) {
 		if (s != keep && s->step != HOPSEAL_STEP_FREE &&
 		    (s->exchange.secured || !secured_only) &&
 		    hopseal_addr_equal(&s->exchange.peer, peer)) {

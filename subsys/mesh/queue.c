@@ -95,8 +95,7 @@ struct hopseal_piece *hopseal_queue_add(struct hopseal_mesh *mesh)
 {
 	struct hopseal_piece *chosen = NULL;
 
-	EACH_PIECE(mesh, piece)
-	{
+	EACH_PIECE(mesh, piece) {
 		if (piece->state == HOPSEAL_PIECE_FREE) {
 			chosen = piece;
 			break;
@@ -145,8 +144,7 @@ bool hopseal_mesh_next_data(struct hopseal_mesh *mesh, struct hopseal_message *m
 	if (mesh->waiting == 0) {
 		return false;
 	}
-	EACH_PIECE(mesh, piece)
-	{
+	EACH_PIECE(mesh, piece) {
 		int hop;
 
 		if (piece->state == HOPSEAL_PIECE_WAITING && is_older(piece, next) &&
@@ -209,8 +207,7 @@ void hopseal_queue_sent(struct hopseal_mesh *mesh, enum hopseal_mac_outcome outc
 
 void hopseal_queue_link_closed(struct hopseal_mesh *mesh, int link)
 {
-	EACH_PIECE(mesh, piece)
-	{
+	EACH_PIECE(mesh, piece) {
 		if (piece->link == link) {
 			piece->link = HOPSEAL_NO_LINK;
 			if (piece->state == HOPSEAL_PIECE_SENT) {
@@ -230,8 +227,7 @@ void hopseal_queue_peer_returned(struct hopseal_mesh *mesh, int link, uint64_t b
 	uint64_t polls = POLLS_MAX * hopseal_poll_interval(mesh->env);
 	bool is_sink = hopseal_mesh_role_of(mesh, link) == HOPSEAL_ROLE_SINK;
 
-	EACH_PIECE(mesh, piece)
-	{
+	EACH_PIECE(mesh, piece) {
 		if (piece->link != link) {
 			continue;
 		}
@@ -263,8 +259,7 @@ void hopseal_queue_service(struct hopseal_mesh *mesh)
 	if (mesh->waiting == 0) {
 		return;
 	}
-	EACH_PIECE(mesh, piece)
-	{
+	EACH_PIECE(mesh, piece) {
 		if (piece->state == HOPSEAL_PIECE_WAITING && !is_for_sink(piece) &&
 		    has_waited_out(mesh, piece)) {
 			drop(mesh, piece,
