@@ -27,7 +27,8 @@ REPORT_BYTES = 28
 STATUS_BYTES = 42
 HELLO_BYTES = 39
 UPDATE_BYTES = 7
-SIGNED_READING_BYTES = 106
+# UDP's headers, the credential and the COSE_Sign1, with a challenge of 16 bytes.
+SIGNED_READING_BYTES = 6 + 2 + 154 + 2 + 104
 # EDHOC's four messages with credentials by reference, and the handshake's own headers.
 HANDSHAKE_MESSAGES = (51, 114, 83, 11)
 
