@@ -117,7 +117,7 @@ static void readings_flow_without(bool full, enum wire_kind kind, uint8_t type, 
 static void the_old_key_works_until_the_new_one_is_confirmed(void **state)
 {
 	readings_flow_without(false, WIRE_CONTROL, HOPSEAL_CONTROL_UPDATE, false);
-	for (uint8_t type = HOPSEAL_MESSAGE_1; type <= HOPSEAL_MESSAGE_4; type++) {
+	for (int type = HOPSEAL_MESSAGE_1; type <= HOPSEAL_MESSAGE_4; type++) {
 		readings_flow_without(true, WIRE_HANDSHAKE, type, type % 2 == 0);
 	}
 	for (int i = 0; i < 4; i++) {

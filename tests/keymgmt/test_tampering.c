@@ -76,7 +76,7 @@ static void no_link_comes_up_with_any_one_byte_of_edhoc_flipped(void **state)
 {
 	size_t bytes = 0;
 
-	for (uint8_t type = HOPSEAL_MESSAGE_1; type <= HOPSEAL_MESSAGE_4; type++) {
+	for (int type = HOPSEAL_MESSAGE_1; type <= HOPSEAL_MESSAGE_4; type++) {
 		struct flip untouched = {.type = type, .at = SIZE_MAX};
 
 		assert_true(links_with(&untouched));
@@ -95,7 +95,7 @@ static void no_link_comes_up_with_any_one_byte_of_edhoc_flipped(void **state)
 /* These lie outside the transcript, and can at most make a handshake fail. */
 static void a_flipped_serial_or_cookie_never_splits_the_key(void **state)
 {
-	for (uint8_t type = HOPSEAL_MESSAGE_1; type <= HOPSEAL_MESSAGE_2; type++) {
+	for (int type = HOPSEAL_MESSAGE_1; type <= HOPSEAL_MESSAGE_2; type++) {
 		for (size_t at = 0; at < envelope_size(type); at++) {
 			struct flip flip = {.type = type, .at = at};
 

@@ -128,7 +128,8 @@ static void a_wider_fading_gets_a_wider_margin(void **state)
 
 	(void)state;
 	for (int run = 0; run < 2 * SEEDS; run++) {
-		struct pair pair = settled_pair(2 * (uint64_t)run + 1, 20 + run / 2);
+		int metres = 20 + run / 2;
+		struct pair pair = settled_pair(2 * (uint64_t)run + 1, metres);
 		struct hopseal_neighbor_info info;
 
 		pair.story->network->medium.air.channel.fading_db = run % 2 == 0 ? 0.5 : 6;
