@@ -9,10 +9,17 @@ common:
     - hopseal
   platform_allow:
     - nrf52840dk/nrf52840
+    - nrf52840dongle/nrf52840
+    - nrf52833dk/nrf52833
+    - xiao_ble
   integration_platforms:
     - nrf52840dk/nrf52840
 tests:
-  app.hopseal.default: {}
+  app.hopseal.default:
+    integration_platforms:
+      - nrf52840dongle/nrf52840
+      - nrf52833dk/nrf52833
+      - xiao_ble
   app.hopseal.debug:
     extra_args: EXTRA_CONF_FILE=debug.conf
   app.hopseal.lean:
