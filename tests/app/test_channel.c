@@ -57,7 +57,8 @@ static void run(uint64_t duration)
 /* Four listening radios, 10 m apart on a line, at the time 1 ms. Radio n's address ends in n. */
 static int setup(void **state)
 {
-	static const struct host_medium_ops ops = {on_transmit, on_received, on_sent};
+	static const struct host_medium_ops ops = {
+		.transmit = on_transmit, .received = on_received, .sent = on_sent};
 
 	memset(&bench, 0, sizeof(bench));
 	bench.medium.ops = &ops;
