@@ -69,7 +69,7 @@ void hopseal_node_leave(struct hopseal_node *node)
 
 static int seed(struct hopseal_node *node)
 {
-	uint8_t random[8];
+	uint8_t random[8] = {0};
 	struct hopseal_reader r = hopseal_reader_of(hopseal_span_of(random, sizeof(random)));
 
 	if (!hopseal_entropy(&node->env, random, sizeof(random))) {
