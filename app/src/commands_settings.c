@@ -40,7 +40,7 @@ static const struct unit *units_of(enum hopseal_setting setting)
 	case HOPSEAL_SETTING_TXPOWER_FIXED_DBM:
 	case HOPSEAL_SETTING_TXPOWER_MAX_DBM:
 		return powers;
-	case HOPSEAL_SETTING_STORE_MICROFARADS:
+	case HOPSEAL_SETTING_STORE_CAPACITANCE:
 		return capacitances;
 	default:
 		return counts;

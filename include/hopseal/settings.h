@@ -34,7 +34,7 @@ enum hopseal_setting {
 	/** -40 to 20: the regulatory cap on every frame. */
 	HOPSEAL_SETTING_TXPOWER_MAX_DBM = 9,
 	/** In microfarads, up to 1000 F: the capacitor that the harvest gate guards, or 0. */
-	HOPSEAL_SETTING_STORE_MICROFARADS = 10,
+	HOPSEAL_SETTING_STORE_CAPACITANCE = 10,
 	/** 1 s to 24 days, or 0 to sign only when challenged. Only the application reads it. */
 	HOPSEAL_SETTING_SIGNED_INTERVAL = 11,
 	HOPSEAL_SETTING_COUNT,

@@ -25,7 +25,7 @@ bool hopseal_gate_allows(const struct hopseal_env *env, enum hopseal_work work)
 					   CONFIG_HOPSEAL_GATE_MARGIN_PERCENT / 100,
 		[HOPSEAL_WORK_WAITING] = 0,
 	};
-	uint64_t microfarads = (uint32_t)env->settings[HOPSEAL_SETTING_STORE_MICROFARADS];
+	uint64_t microfarads = (uint32_t)env->settings[HOPSEAL_SETTING_STORE_CAPACITANCE];
 	int millivolts;
 
 	if (!hopseal_gate_is_on(env)) {

@@ -21,7 +21,7 @@ enum hopseal_work {
 
 static inline bool hopseal_gate_is_on(const struct hopseal_env *env)
 {
-	return env->settings[HOPSEAL_SETTING_STORE_MICROFARADS] != 0;
+	return env->settings[HOPSEAL_SETTING_STORE_CAPACITANCE] != 0;
 }
 
 /* Always true with the gate off. A refusal is not counted. */

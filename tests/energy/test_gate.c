@@ -19,7 +19,7 @@ static bool allows(int32_t microfarads, int millivolts, enum hopseal_work work)
 	static const struct hopseal_port port = {.store_millivolts = read_store};
 	struct hopseal_env env = {.port = &port, .ctx = &millivolts};
 
-	env.settings[HOPSEAL_SETTING_STORE_MICROFARADS] = microfarads;
+	env.settings[HOPSEAL_SETTING_STORE_CAPACITANCE] = microfarads;
 	return hopseal_gate_allows(&env, work);
 }
 
@@ -48,7 +48,7 @@ static void a_store_that_cannot_be_read_is_empty(void **state)
 {
 	struct hopseal_env env = {.port = &(struct hopseal_port){0}};
 
-	env.settings[HOPSEAL_SETTING_STORE_MICROFARADS] = 470000;
+	env.settings[HOPSEAL_SETTING_STORE_CAPACITANCE] = 470000;
 	assert_false(hopseal_gate_allows(&env, HOPSEAL_WORK_SIGNATURE));
 	assert_false(allows(470000, -EIO, HOPSEAL_WORK_SIGNATURE));
 	assert_false(allows(470000, INT32_MIN, HOPSEAL_WORK_WAITING));
@@ -60,7 +60,7 @@ static struct member *add_leaf(struct story *story, double farads, double panel_
 	struct member *leaf;
 
 	story_add(story, HOPSEAL_ROLE_SINK, 0, 0);
-	story_set(story, HOPSEAL_SETTING_STORE_MICROFARADS, (int32_t)lround(farads * 1e6));
+	story_set(story, HOPSEAL_SETTING_STORE_CAPACITANCE, (int32_t)lround(farads * 1e6));
 	leaf = story_add(story, HOPSEAL_ROLE_LEAF, 10, 0);
 	assert_true(host_supply_fit(
 		leaf->node, &(struct host_harvester){farads, 3.6, 2.0, panel_watts, DAYS(1)}));
