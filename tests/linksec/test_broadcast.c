@@ -68,17 +68,24 @@ static void each_list_replaces_the_key_and_the_revoked_node_does_not_get_it(void
 	}
 }
 
-static void hearing_of_the_key_again_never_lowers_its_counter(void **state)
+/* A broadcast of the sink's, which the router has accepted. */
+static struct host_frame record_broadcast(struct story *story, struct pair pair)
 {
-	struct story *story = *state;
-	struct pair pair = story_add_joined_pair(story);
-	struct host_frame old;
+	struct host_frame frame;
 	struct tape tape;
 
 	tape_start(&tape, story);
 	assert_true(hears(pair.router, pair.sink));
-	old = tape_find(&tape, pair.sink, WIRE_DATA, 0);
+	frame = tape_find(&tape, pair.sink, WIRE_DATA, 0);
 	tape_free(&tape);
+	return frame;
+}
+
+static void hearing_of_the_key_again_never_lowers_its_counter(void **state)
+{
+	struct story *story = *state;
+	struct pair pair = story_add_joined_pair(story);
+	struct host_frame old = record_broadcast(story, pair);
 
 	key_of(pair.sink)->counter = 0;
 	assert_int_equal(hopseal_node_rekey(member_core(pair.router), NULL, false), 0);
@@ -93,13 +100,7 @@ static void a_new_neighbour_accepts_no_broadcast_from_before_its_link(void **sta
 {
 	struct story *story = *state;
 	struct pair pair = story_add_joined_pair(story);
-	struct host_frame old;
-	struct tape tape;
-
-	tape_start(&tape, story);
-	assert_true(hears(pair.router, pair.sink));
-	old = tape_find(&tape, pair.sink, WIRE_DATA, 0);
-	tape_free(&tape);
+	struct host_frame old = record_broadcast(story, pair);
 
 	host_node_reboot(pair.router->node);
 	assert_true(story_run_until_agreed(story, pair.sink, pair.router, SECONDS(5)));

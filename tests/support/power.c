@@ -41,3 +41,15 @@ int8_t member_dbm(const struct member *member, const struct member *peer)
 	assert_true(member_link(member, peer, &info));
 	return info.dbm;
 }
+
+struct pair power_add_settled_pair(struct story *story)
+{
+	struct pair pair;
+
+	story_set(story, HOPSEAL_SETTING_READING_INTERVAL, 1000);
+	pair.sink = story_add(story, HOPSEAL_ROLE_SINK, 0, 0);
+	pair.router = story_add(story, HOPSEAL_ROLE_ROUTER, 8, 0);
+	story_run(story, MINUTES(2));
+	assert_int_equal(member_dbm(pair.router, pair.sink), -20);
+	return pair;
+}

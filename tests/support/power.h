@@ -20,6 +20,9 @@ struct power_watch {
 /* Starts, or starts again, as the story's observer. */
 void power_watch_begin(struct power_watch *watch, struct story *story, const struct member *member);
 
+/* A sink, and a router that reports every second and has come down to -20 dBm. */
+struct pair power_add_settled_pair(struct story *story);
+
 /* The level of a member's link. Fails the test if there is no link. */
 int8_t member_dbm(const struct member *member, const struct member *peer);
 

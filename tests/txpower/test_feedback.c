@@ -127,14 +127,9 @@ static void silence_the_sink(void *ctx, struct host_node *sender, struct host_fr
 static void power_climbs_when_feedback_stops(void **state)
 {
 	struct story *story = *state;
-	struct member *sink;
-	struct member *node;
-
-	story_set(story, HOPSEAL_SETTING_READING_INTERVAL, 1000);
-	sink = story_add(story, HOPSEAL_ROLE_SINK, 0, 0);
-	node = story_add(story, HOPSEAL_ROLE_ROUTER, 8, 0);
-	story_run(story, MINUTES(2));
-	assert_int_equal(member_dbm(node, sink), -20);
+	struct pair pair = power_add_settled_pair(story);
+	struct member *sink = pair.sink;
+	struct member *node = pair.router;
 
 	story_hook(story, silence_the_sink, sink);
 	story_run(story, MINUTES(4));

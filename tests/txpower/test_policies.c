@@ -46,14 +46,9 @@ static void no_policy_passes_the_cap(void **state)
 static void the_policy_can_change_at_run_time_and_outlasts_a_reboot(void **state)
 {
 	struct story *story = *state;
-	struct member *sink;
-	struct member *node;
-
-	story_set(story, HOPSEAL_SETTING_READING_INTERVAL, 1000);
-	sink = story_add(story, HOPSEAL_ROLE_SINK, 0, 0);
-	node = story_add(story, HOPSEAL_ROLE_ROUTER, 8, 0);
-	story_run(story, MINUTES(2));
-	assert_int_equal(member_dbm(node, sink), -20);
+	struct pair pair = power_add_settled_pair(story);
+	struct member *sink = pair.sink;
+	struct member *node = pair.router;
 
 	assert_int_equal(
 		host_node_set(node->node, HOPSEAL_SETTING_TXPOWER_POLICY, HOPSEAL_TXPOWER_FIXED),

@@ -10,13 +10,13 @@ import secrets
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import ValidationError
 from rich.console import Console
 from rich.text import Text
 
 from hopseal import eui64, fields, units
+from hopseal.arguments import checked
 from hopseal.authority import MAX_REVOKED, Role
 from hopseal.errors import HopsealError
 from hopseal.fleet import devices, enrol, factory, files, hexfile, monitor, push
@@ -26,22 +26,8 @@ from hopseal.fleet.link import Link
 from hopseal.fleet.view import plain_table
 from hopseal.settings import Setting, Settings
 
-T = TypeVar("T")
-
 _LISTED = ("serial", "name", "eui64", "role", "state", "method", "issued")
 _NODE_HELP = "a name, an EUI-64 or serial:N"
-
-
-def _typed(parse: Callable[[str], T]) -> Callable[[str], T]:
-    """Let argparse show a parser's own message."""
-
-    def convert(text: str) -> T:
-        try:
-            return parse(text)
-        except ValueError as error:
-            raise argparse.ArgumentTypeError(str(error)) from None
-
-    return convert
 
 
 def _seconds(text: str) -> float:
@@ -75,13 +61,13 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
     parser = add("init", _init, "create a network's authority and inventory")
     parser.add_argument("--channel", type=int, choices=range(11, 27), default=15, metavar="11..26")
-    parser.add_argument("--pan-id", type=_typed(_pan_id), metavar="N", help="default: random")
+    parser.add_argument("--pan-id", type=checked(_pan_id), metavar="N", help="default: random")
     parser.add_argument("--passphrase", action="store_true", help="encrypt the authority's key")
 
     parser = add("enrol", _enrol, "give a blank node an identity over its console", "enroll")
     _add_port(parser, "port")
-    parser.add_argument("--name", type=_typed(fields.node_name), required=True)
-    parser.add_argument("--eui64", type=_typed(eui64.parse), help="default: made from its key")
+    parser.add_argument("--name", type=checked(fields.node_name), required=True)
+    parser.add_argument("--eui64", type=checked(eui64.parse), help="default: made from its key")
     _add_issuing(parser)
 
     parser = add("factory", _factory, "make one Intel HEX file for each row of a CSV")
@@ -108,10 +94,10 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     _add_port(parser, "port")
     parser.add_argument("--out", type=Path, metavar="FILE", help="append readings to this file")
     parser.add_argument("--format", choices=("jsonl", "csv"), help="default: by the file's suffix")
-    parser.add_argument("--duration", type=_typed(_seconds), metavar="TIME", help="then stop")
+    parser.add_argument("--duration", type=checked(_seconds), metavar="TIME", help="then stop")
     parser.add_argument(
         "--challenge",
-        type=_typed(_seconds),
+        type=checked(_seconds),
         default=0,
         metavar="TIME",
         help="ask every node for a fresh signed reading this often",
@@ -121,7 +107,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 def _add_port(parser: argparse.ArgumentParser, name: str) -> None:
     parser.add_argument(name, metavar="PORT", help="a serial port, such as /dev/ttyACM0 or COM3")
     parser.add_argument(
-        "--timeout", type=_typed(_seconds), default="10s", metavar="TIME", help="for each answer"
+        "--timeout", type=checked(_seconds), default="10s", metavar="TIME", help="for each answer"
     )
 
 

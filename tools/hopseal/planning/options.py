@@ -5,31 +5,17 @@ import argparse
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
+from hopseal.arguments import checked
 from hopseal.planning import parts, quantities
 from hopseal.planning.quantities import Kind
-
-T = TypeVar("T")
 
 DEFAULT_BOARD = "nrf52840"
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
-def _checked(parse: Callable[[str], T]) -> Callable[[str], T]:
-    """Make argparse show the parser's own message."""
-
-    def convert(text: str) -> T:
-        try:
-            return parse(text)
-        except ValueError as error:
-            raise argparse.ArgumentTypeError(str(error)) from None
-
-    return convert
-
-
 def _value(kind: Kind, or_zero: bool = False) -> Callable[[str], float]:
-    return _checked(lambda text: quantities.parse(text, kind, or_zero=or_zero).value)
+    return checked(lambda text: quantities.parse(text, kind, or_zero=or_zero).value)
 
 
 def _plot_path(text: str) -> Path:
@@ -51,7 +37,7 @@ def _hardware(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="your own boards/, radios/ and batteries/; may be repeated",
     )
-    draw = _checked(lambda text: quantities.parse(text, Kind.CURRENT, Kind.POWER, or_zero=True))
+    draw = checked(lambda text: quantities.parse(text, Kind.CURRENT, Kind.POWER, or_zero=True))
     add("--sleep", type=draw, metavar="CURRENT", help="in place of the board's")
     add(
         "--leakage",
@@ -79,7 +65,7 @@ def _workload(parser: argparse.ArgumentParser) -> None:
     add("--security-level", type=int, choices=(1, 2, 3, 5, 6, 7), help="default 6")
     add(
         "--dbm",
-        type=_checked(parts.parse_dbm),
+        type=checked(parts.parse_dbm),
         default=0,
         help="rounded down to a level (default 0)",
     )
@@ -126,6 +112,6 @@ def add_all(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--list", action="store_true", help="show the boards, radios and batteries")
     add("--json", action="store_true", help="print JSON, in SI units")
-    add("--plot", type=_checked(_plot_path), metavar="FILE", help="write a .png, .svg or .pdf")
+    add("--plot", type=checked(_plot_path), metavar="FILE", help="write a .png, .svg or .pdf")
     for add_group in (_hardware, _workload, _harvesting, _clock):
         add_group(parser)
