@@ -31,9 +31,6 @@ extern const struct hopseal_addr hopseal_addr_sink;
 extern const struct hopseal_addr hopseal_addr_broadcast;
 
 /** @return Whether two addresses are the same. */
-static inline bool hopseal_addr_equal(const struct hopseal_addr *a, const struct hopseal_addr *b)
-{
-	return memcmp(a->bytes, b->bytes, sizeof(a->bytes)) == 0;
-}
+bool hopseal_addr_equal(const struct hopseal_addr *a, const struct hopseal_addr *b);
 
 #endif /* HOPSEAL_ADDRESS_H_ */

@@ -8,6 +8,17 @@ const struct hopseal_addr hopseal_addr_sink = {{0x02, 0x00, 0x00, 0xff, 0xfe, 0x
 const struct hopseal_addr hopseal_addr_broadcast = {
 	{0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff}};
 
+/* By words: every frame compares several, and memcmp() goes a byte at a time. */
+bool hopseal_addr_equal(const struct hopseal_addr *a, const struct hopseal_addr *b)
+{
+	uint32_t first[2];
+	uint32_t second[2];
+
+	memcpy(first, a->bytes, sizeof(first));
+	memcpy(second, b->bytes, sizeof(second));
+	return first[0] == second[0] && first[1] == second[1];
+}
+
 bool hopseal_addr_is_node(const struct hopseal_addr *addr)
 {
 	return !hopseal_addr_equal(addr, &hopseal_addr_sink) &&

@@ -174,12 +174,14 @@ bool hopseal_lowpan_parse(const struct hopseal_datagram *datagram, struct hopsea
 
 static uint32_t sum_words(const uint8_t *data, size_t len)
 {
-	uint32_t sum = 0;
+	uint32_t high = len % 2 == 0 ? 0 : data[len - 1];
+	uint32_t low = 0;
 
-	for (size_t i = 0; i < len; i++) {
-		sum += i % 2 == 0 ? (uint32_t)data[i] << 8 : data[i];
+	for (size_t i = 1; i < len; i += 2) {
+		high += data[i - 1];
+		low += data[i];
 	}
-	return sum;
+	return (high << 8) + low;
 }
 
 static uint16_t udp_checksum(const struct hopseal_headers *h)
