@@ -11,8 +11,8 @@
 
 #include "keymgmt/internal.h"
 
-/* Each budget refills at 1/64 of real time. */
-#define CURVE_SHARE 64U
+/* Each budget refills at 1/128 of real time. */
+#define CURVE_SHARE 128U
 #define CURVE_BURST (HOPSEAL_MS(256) * CURVE_SHARE)
 
 #define NOTICE_SPACING HOPSEAL_MS(40)
@@ -49,7 +49,10 @@ void hopseal_guard_refund(struct hopseal_keymgmt *km, struct hopseal_session *s)
 	s->cost_us = 0;
 }
 
-/* The CCM tag of nothing, under a nonce that names the exchange: two AES blocks. */
+/*
+ * The CCM tag of nothing, under a nonce that names the exchange: two AES blocks. One of its bits
+ * says whether the period is odd, so that checking a cookie takes one tag.
+ */
 static bool make_cookie(const struct hopseal_keymgmt *km, const struct hopseal_exchange *exchange,
 			uint32_t period, uint8_t cookie[HOPSEAL_COOKIE_SIZE])
 {
@@ -59,17 +62,47 @@ static bool make_cookie(const struct hopseal_keymgmt *km, const struct hopseal_e
 	hopseal_put(&w, exchange->peer.bytes, sizeof(exchange->peer.bytes));
 	hopseal_put_u8(&w, exchange->id);
 	hopseal_put_be(&w, period, 4);
-	return hopseal_ccm_seal(km->guard.cookie_key, nonce, hopseal_span_of(NULL, 0), cookie, 0,
-				HOPSEAL_COOKIE_SIZE) == 0;
+	if (hopseal_ccm_seal(km->guard.cookie_key, nonce, hopseal_span_of(NULL, 0), cookie, 0,
+			     HOPSEAL_COOKIE_SIZE) != 0) {
+		return false;
+	}
+	cookie[0] = (uint8_t)((cookie[0] & ~1U) | (period & 1U));
+	return true;
+}
+
+/* A notice outside a link is also limited in rate. */
+static bool has_room(const struct hopseal_keymgmt *km, const struct hopseal_exchange *exchange)
+{
+	return km->guard.notice_count < HOPSEAL_NOTICES &&
+	       (exchange->secured || debt(km, km->guard.notices_full_at) < NOTICE_BURST);
+}
+
+static enum hopseal_reason check_cookie(struct hopseal_keymgmt *km,
+					const struct hopseal_exchange *exchange,
+					const uint8_t cookie[HOPSEAL_COOKIE_SIZE])
+{
+	uint32_t period = (uint32_t)(km->env->now >> COOKIE_PERIOD_SHIFT);
+	uint32_t claimed = period - ((period ^ cookie[0]) & 1U);
+	uint8_t expected[HOPSEAL_COOKIE_SIZE];
+
+	if (!make_cookie(km, exchange, claimed, expected)) {
+		return HOPSEAL_REASON_CRYPTO_FAILED;
+	}
+	if (hopseal_secret_equal(expected, cookie, sizeof(expected))) {
+		return HOPSEAL_REASON_NONE;
+	}
+	if (has_room(km, exchange) &&
+	    (claimed == period || make_cookie(km, exchange, period, expected))) {
+		hopseal_guard_notify(km, exchange, HOPSEAL_NOTICE_COOKIE,
+				     hopseal_span_of(expected, sizeof(expected)));
+	}
+	return HOPSEAL_REASON_COOKIE_NEEDED;
 }
 
 enum hopseal_reason hopseal_guard_screen(struct hopseal_keymgmt *km,
 					 const struct hopseal_exchange *exchange,
 					 const uint8_t cookie[HOPSEAL_COOKIE_SIZE])
 {
-	uint32_t period = (uint32_t)(km->env->now >> COOKIE_PERIOD_SHIFT);
-	uint8_t expected[HOPSEAL_COOKIE_SIZE];
-
 	if (!hopseal_guard_has_credit(km, false)) {
 		hopseal_guard_refuse(km, exchange, HOPSEAL_REFUSAL_BUSY);
 		return HOPSEAL_REASON_RATE_LIMITED;
@@ -78,17 +111,7 @@ enum hopseal_reason hopseal_guard_screen(struct hopseal_keymgmt *km,
 	    debt(km, km->guard.curve_full_at[false]) < CURVE_BURST / 2) {
 		return HOPSEAL_REASON_NONE;
 	}
-	for (uint32_t age = 2; age > 0; age--) {
-		if (!make_cookie(km, exchange, period + 1 - age, expected)) {
-			return HOPSEAL_REASON_CRYPTO_FAILED;
-		}
-		if (hopseal_secret_equal(expected, cookie, sizeof(expected))) {
-			return HOPSEAL_REASON_NONE;
-		}
-	}
-	hopseal_guard_notify(km, exchange, HOPSEAL_NOTICE_COOKIE,
-			     hopseal_span_of(expected, sizeof(expected)));
-	return HOPSEAL_REASON_COOKIE_NEEDED;
+	return check_cookie(km, exchange, cookie);
 }
 
 /* What drew a notice is already counted, so one that does not fit is simply not sent. */
@@ -99,8 +122,7 @@ void hopseal_guard_notify(struct hopseal_keymgmt *km, const struct hopseal_excha
 	struct hopseal_reader r = hopseal_reader_of(body);
 	struct hopseal_notice *notice;
 
-	if (guard->notice_count == HOPSEAL_NOTICES ||
-	    (!exchange->secured && debt(km, guard->notices_full_at) >= NOTICE_BURST)) {
+	if (!has_room(km, exchange)) {
 		return;
 	}
 	if (!exchange->secured) {

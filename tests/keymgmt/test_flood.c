@@ -60,15 +60,17 @@ static void make_cookie(const struct flood *flood, const struct hopseal_exchange
 			uint8_t *cookie)
 {
 	const struct member *sink = flood->pair.sink;
+	uint32_t period = (uint32_t)(host_node_clock(sink->node) >> 25);
 	uint8_t nonce[HOPSEAL_NONCE_SIZE];
 	struct hopseal_writer w = hopseal_writer_of(nonce, sizeof(nonce));
 
 	hopseal_put(&w, exchange->peer.bytes, sizeof(exchange->peer.bytes));
 	hopseal_put_u8(&w, exchange->id);
-	hopseal_put_be(&w, (uint32_t)(host_node_clock(sink->node) >> 25), 4);
+	hopseal_put_be(&w, period, 4);
 	assert_int_equal(hopseal_ccm_seal(member_core(sink)->keymgmt.guard.cookie_key, nonce,
 					  hopseal_span_of(NULL, 0), cookie, 0, HOPSEAL_COOKIE_SIZE),
 			 0);
+	cookie[0] = (uint8_t)((cookie[0] & ~1U) | (period & 1U));
 }
 
 static void send(struct flood *flood, const struct hopseal_addr *from,
