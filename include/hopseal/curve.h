@@ -9,14 +9,36 @@
 #define HOPSEAL_CURVE_H_
 
 #include <stdint.h>
+#include <string.h>
 
-#define HOPSEAL_SCALAR_SIZE    32
-#define HOPSEAL_POINT_SIZE     33 /**< SEC 1 compressed: 0x02 or 0x03, then x. */
-#define HOPSEAL_SIGNATURE_SIZE 64 /**< r, then s. */
+#define HOPSEAL_SCALAR_SIZE     32
+#define HOPSEAL_POINT_SIZE      33 /**< SEC 1 compressed: 0x02 or 0x03, then x. */
+#define HOPSEAL_FULL_POINT_SIZE 65 /**< SEC 1 uncompressed: 0x04, then x and y. */
+#define HOPSEAL_SIGNATURE_SIZE  64 /**< r, then s. */
+
+/** The first byte of a point. */
+enum hopseal_point_form {
+	HOPSEAL_POINT_EVEN = 0x02,
+	HOPSEAL_POINT_ODD = 0x03,
+	HOPSEAL_POINT_FULL = 0x04,
+};
+
+/** @return The length of a point in either form. */
+static inline size_t hopseal_point_size(const uint8_t *point)
+{
+	return point[0] == HOPSEAL_POINT_FULL ? HOPSEAL_FULL_POINT_SIZE : HOPSEAL_POINT_SIZE;
+}
+
+static inline void hopseal_point_compress(const uint8_t full[HOPSEAL_FULL_POINT_SIZE],
+					  uint8_t out[HOPSEAL_POINT_SIZE])
+{
+	memcpy(out, full, HOPSEAL_POINT_SIZE);
+	out[0] = HOPSEAL_POINT_EVEN | (full[HOPSEAL_FULL_POINT_SIZE - 1] & 1);
+}
 
 /** What a job computes. All numbers are big-endian. */
 enum hopseal_curve_op {
-	/** scalar to point. */
+	/** scalar to point, uncompressed. */
 	HOPSEAL_CURVE_PUBLIC_KEY,
 	/** scalar and point to shared. */
 	HOPSEAL_CURVE_ECDH,
@@ -35,7 +57,8 @@ struct hopseal_curve_job {
 	 */
 	int result;
 	uint8_t scalar[HOPSEAL_SCALAR_SIZE];
-	uint8_t point[HOPSEAL_POINT_SIZE];
+	/** In either form. Finding y for a compressed one adds 5% to an operation. */
+	uint8_t point[HOPSEAL_FULL_POINT_SIZE];
 	uint8_t digest[32];
 	/** Fresh entropy, hashed with the key and the digest if the back end needs a nonce. */
 	uint8_t random[32];

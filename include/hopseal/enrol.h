@@ -14,7 +14,7 @@
 #include <hopseal/node.h>
 
 /** The longest grant. */
-#define HOPSEAL_GRANT_MAX_SIZE 350
+#define HOPSEAL_GRANT_MAX_SIZE 384
 
 /**
  * @brief Make a key pair on an unprovisioned node. It stays in RAM until it is replaced or stored.
@@ -28,6 +28,7 @@ int hopseal_node_enrol_begin(struct hopseal_node *node, uint8_t public_key[HOPSE
  * @brief Store the key with what the authority granted. The node joins when it next starts.
  *
  * A grant is the CBOR array [1, credential, authority's public key, channel, PAN ID, settings].
+ * The key is uncompressed.
  * After a refused grant the key is kept for another.
  *
  * @retval -ENODATA No key has been made.

@@ -7,8 +7,6 @@
 
 #include <mbedtls/ccm.h>
 #include <mbedtls/constant_time.h>
-#include <mbedtls/platform_util.h>
-#include <mbedtls/sha256.h>
 
 #ifndef MBEDTLS_BLOCK_CIPHER_C
 #error "MBEDTLS_CIPHER_C makes CCM use mbedTLS's heap, which has no lock: turn it off"
@@ -56,33 +54,11 @@ static int hash_end(struct hash *hash, uint8_t out[HOPSEAL_HASH_SIZE])
 	return err == 0 ? 0 : -EIO;
 }
 
-static void hash_begin_keyed(struct hash *hash, const uint8_t key[HOPSEAL_HASH_SIZE], uint8_t pad)
+static void hash_resume(struct hash *hash, const mbedtls_sha256_context *from)
 {
-	uint8_t block[HASH_BLOCK_SIZE];
-
-	for (size_t i = 0; i < HOPSEAL_HASH_SIZE; i++) {
-		block[i] = key[i] ^ pad;
-		block[HOPSEAL_HASH_SIZE + i] = pad;
-	}
-	hash_begin(hash);
-	hash_add(hash, block, sizeof(block));
-	hopseal_wipe(block, sizeof(block));
-}
-
-/* Ends a hash that was begun with the inner pad. */
-static int hmac_end(struct hash *hash, const uint8_t key[HOPSEAL_HASH_SIZE],
-		    uint8_t out[HOPSEAL_HASH_SIZE])
-{
-	uint8_t inner[HOPSEAL_HASH_SIZE];
-	int err = hash_end(hash, inner);
-
-	if (err == 0) {
-		hash_begin_keyed(hash, key, HMAC_OUTER_PAD);
-		hash_add(hash, inner, sizeof(inner));
-		err = hash_end(hash, out);
-	}
-	hopseal_wipe(inner, sizeof(inner));
-	return err;
+	mbedtls_sha256_init(&hash->sha);
+	mbedtls_sha256_clone(&hash->sha, from);
+	hash->err = 0;
 }
 
 int hopseal_sha256(const struct hopseal_span *parts, size_t count, uint8_t out[HOPSEAL_HASH_SIZE])
@@ -94,17 +70,64 @@ int hopseal_sha256(const struct hopseal_span *parts, size_t count, uint8_t out[H
 	return hash_end(&hash, out);
 }
 
+static bool absorb_key(mbedtls_sha256_context *sha, const uint8_t key[HOPSEAL_HASH_SIZE],
+		       uint8_t pad)
+{
+	uint8_t block[HASH_BLOCK_SIZE];
+	bool absorbed;
+
+	for (size_t i = 0; i < HOPSEAL_HASH_SIZE; i++) {
+		block[i] = key[i] ^ pad;
+		block[HOPSEAL_HASH_SIZE + i] = pad;
+	}
+	mbedtls_sha256_init(sha);
+	absorbed = mbedtls_sha256_starts(sha, 0) == 0 &&
+		   mbedtls_sha256_update(sha, block, sizeof(block)) == 0;
+	hopseal_wipe(block, sizeof(block));
+	return absorbed;
+}
+
+int hopseal_prk_set(struct hopseal_prk *prk, const uint8_t key[HOPSEAL_HASH_SIZE])
+{
+	return absorb_key(&prk->inner, key, HMAC_INNER_PAD) &&
+			       absorb_key(&prk->outer, key, HMAC_OUTER_PAD)
+		       ? 0
+		       : -EIO;
+}
+
+/* Ends a hash that was resumed from prk's inner state. */
+static int hmac_end(struct hash *hash, const struct hopseal_prk *prk,
+		    uint8_t out[HOPSEAL_HASH_SIZE])
+{
+	uint8_t inner[HOPSEAL_HASH_SIZE];
+	int err = hash_end(hash, inner);
+
+	if (err == 0) {
+		hash_resume(hash, &prk->outer);
+		hash_add(hash, inner, sizeof(inner));
+		err = hash_end(hash, out);
+	}
+	hopseal_wipe(inner, sizeof(inner));
+	return err;
+}
+
 int hopseal_hmac(const uint8_t key[HOPSEAL_HASH_SIZE], const struct hopseal_span *parts,
 		 size_t count, uint8_t out[HOPSEAL_HASH_SIZE])
 {
+	struct hopseal_prk prk;
 	struct hash hash;
+	int err = hopseal_prk_set(&prk, key);
 
-	hash_begin_keyed(&hash, key, HMAC_INNER_PAD);
-	hash_add_all(&hash, parts, count);
-	return hmac_end(&hash, key, out);
+	if (err == 0) {
+		hash_resume(&hash, &prk.inner);
+		hash_add_all(&hash, parts, count);
+		err = hmac_end(&hash, &prk, out);
+	}
+	hopseal_wipe(&prk, sizeof(prk));
+	return err;
 }
 
-int hopseal_hkdf_expand(const uint8_t prk[HOPSEAL_HASH_SIZE], const struct hopseal_span *info,
+int hopseal_hkdf_expand(const struct hopseal_prk *prk, const struct hopseal_span *info,
 			size_t count, uint8_t *out, size_t len)
 {
 	uint8_t block[HOPSEAL_HASH_SIZE] = {0};
@@ -116,7 +139,7 @@ int hopseal_hkdf_expand(const uint8_t prk[HOPSEAL_HASH_SIZE], const struct hopse
 		struct hash hash;
 
 		number++;
-		hash_begin_keyed(&hash, prk, HMAC_INNER_PAD);
+		hash_resume(&hash, &prk->inner);
 		hash_add(&hash, block, done == 0 ? 0 : sizeof(block));
 		hash_add_all(&hash, info, count);
 		hash_add(&hash, &number, sizeof(number));
@@ -178,33 +201,4 @@ int hopseal_ccm_open(const uint8_t key[HOPSEAL_AES_KEY_SIZE],
 bool hopseal_secret_equal(const void *a, const void *b, size_t len)
 {
 	return mbedtls_ct_memcmp(a, b, len) == 0;
-}
-
-#ifdef MBEDTLS_PLATFORM_ZEROIZE_ALT
-typedef uint32_t __attribute__((aligned(1), may_alias)) loose_word;
-
-/*
- * mbedTLS wipes a block or a state some 25 times for each frame, and 300 bytes for each block that
- * it hashes. Its own function calls memset(), which in a C library built for size takes four
- * instructions a byte. An application's own version replaces this one.
- */
-__attribute__((weak)) void mbedtls_platform_zeroize(void *buf, size_t len)
-{
-	volatile loose_word *words = buf;
-
-	for (; len >= 4 * sizeof(*words); len -= 4 * sizeof(*words), words += 4) {
-		words[0] = 0;
-		words[1] = 0;
-		words[2] = 0;
-		words[3] = 0;
-	}
-	while (len > 0) {
-		((volatile uint8_t *)words)[--len] = 0;
-	}
-}
-#endif
-
-void hopseal_wipe(void *secret, size_t len)
-{
-	mbedtls_platform_zeroize(secret, len);
 }

@@ -13,6 +13,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <mbedtls/sha256.h>
+
 #define HOPSEAL_HASH_SIZE    32
 #define HOPSEAL_AES_KEY_SIZE 16
 #define HOPSEAL_NONCE_SIZE   13
@@ -23,14 +25,25 @@ struct hopseal_span {
 	size_t len;
 };
 
+/*
+ * An HMAC key with both of its pads already hashed, which halves the work of a short derivation.
+ * It is as secret as the key.
+ */
+struct hopseal_prk {
+	mbedtls_sha256_context inner;
+	mbedtls_sha256_context outer;
+};
+
 int hopseal_sha256(const struct hopseal_span *parts, size_t count, uint8_t out[HOPSEAL_HASH_SIZE]);
 
 /* HMAC-SHA-256, which is also HKDF-Extract with the salt as key. out may be key. */
 int hopseal_hmac(const uint8_t key[HOPSEAL_HASH_SIZE], const struct hopseal_span *parts,
 		 size_t count, uint8_t out[HOPSEAL_HASH_SIZE]);
 
+int hopseal_prk_set(struct hopseal_prk *prk, const uint8_t key[HOPSEAL_HASH_SIZE]);
+
 /* HKDF-Expand with SHA-256, for up to 255 blocks. out must not overlap an input. */
-int hopseal_hkdf_expand(const uint8_t prk[HOPSEAL_HASH_SIZE], const struct hopseal_span *info,
+int hopseal_hkdf_expand(const struct hopseal_prk *prk, const struct hopseal_span *info,
 			size_t count, uint8_t *out, size_t len);
 
 /* AES-128-CCM in place. The MIC, of 4, 8 or 16 bytes, goes after the len bytes of text. */

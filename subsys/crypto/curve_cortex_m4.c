@@ -41,7 +41,7 @@ static bool read_scalar(const struct hopseal_curve_job *job, struct numbers *n)
 
 static bool read_point(const struct hopseal_curve_job *job, struct numbers *n)
 {
-	return p256_octet_string_to_point(n->x, n->y, job->point, sizeof(job->point));
+	return p256_octet_string_to_point(n->x, n->y, job->point, hopseal_point_size(job->point));
 }
 
 static int public_key(struct hopseal_curve_job *job, struct numbers *n)
@@ -49,7 +49,7 @@ static int public_key(struct hopseal_curve_job *job, struct numbers *n)
 	if (!read_scalar(job, n) || !p256_keygen(n->x, n->y, n->scalar)) {
 		return -EINVAL;
 	}
-	p256_point_to_octet_string_compressed(job->point, n->x, n->y);
+	p256_point_to_octet_string_uncompressed(job->point, n->x, n->y);
 	return 0;
 }
 

@@ -12,20 +12,17 @@
 
 #include "crypto/psa_platform.h"
 
-#define CURVE_BITS      256
-#define FULL_POINT_SIZE (1 + 2 * HOPSEAL_SCALAR_SIZE)
-#define EVEN_POINT      0x02
-#define KEY_PAIR        PSA_KEY_TYPE_ECC_KEY_PAIR(PSA_ECC_FAMILY_SECP_R1)
-#define PUBLIC_KEY      PSA_KEY_TYPE_ECC_PUBLIC_KEY(PSA_ECC_FAMILY_SECP_R1)
-#define ECDSA           PSA_ALG_DETERMINISTIC_ECDSA(PSA_ALG_SHA_256)
+#define CURVE_BITS 256
+#define KEY_PAIR   PSA_KEY_TYPE_ECC_KEY_PAIR(PSA_ECC_FAMILY_SECP_R1)
+#define PUBLIC_KEY PSA_KEY_TYPE_ECC_PUBLIC_KEY(PSA_ECC_FAMILY_SECP_R1)
+#define ECDSA      PSA_ALG_DETERMINISTIC_ECDSA(PSA_ALG_SHA_256)
 
 #if defined(CONFIG_MBEDTLS_HEAP_SIZE) && CONFIG_MBEDTLS_HEAP_SIZE < 8192
 #error "With Zephyr's default heap every handshake would fail: set CONFIG_MBEDTLS_HEAP_SIZE=8192"
 #endif
 
 /* PSA takes only uncompressed points. */
-static psa_status_t decompress(const uint8_t point[HOPSEAL_POINT_SIZE],
-			       uint8_t out[FULL_POINT_SIZE])
+static psa_status_t decompress(const uint8_t *point, uint8_t out[HOPSEAL_FULL_POINT_SIZE])
 {
 	mbedtls_ecp_group group;
 	mbedtls_ecp_point full;
@@ -36,7 +33,8 @@ static psa_status_t decompress(const uint8_t point[HOPSEAL_POINT_SIZE],
 	mbedtls_ecp_point_init(&full);
 	err = mbedtls_ecp_group_load(&group, MBEDTLS_ECP_DP_SECP256R1);
 	if (err == 0) {
-		err = mbedtls_ecp_point_read_binary(&group, &full, point, HOPSEAL_POINT_SIZE);
+		err = mbedtls_ecp_point_read_binary(&group, &full, point,
+						    hopseal_point_size(point));
 	}
 	if (err == 0) {
 		/* Reading finds some y even for an x that is on no point of the curve. */
@@ -44,7 +42,7 @@ static psa_status_t decompress(const uint8_t point[HOPSEAL_POINT_SIZE],
 	}
 	if (err == 0) {
 		err = mbedtls_ecp_point_write_binary(&group, &full, MBEDTLS_ECP_PF_UNCOMPRESSED,
-						     &len, out, FULL_POINT_SIZE);
+						     &len, out, HOPSEAL_FULL_POINT_SIZE);
 	}
 	mbedtls_ecp_point_free(&full);
 	mbedtls_ecp_group_free(&group);
@@ -77,23 +75,18 @@ static psa_status_t import_scalar(const struct hopseal_curve_job *job, psa_key_u
 
 static psa_status_t public_key(struct hopseal_curve_job *job, psa_key_id_t *key)
 {
-	uint8_t full[FULL_POINT_SIZE];
 	size_t len;
 	psa_status_t status = import_scalar(job, 0, PSA_ALG_NONE, key);
 
 	if (status == PSA_SUCCESS) {
-		status = psa_export_public_key(*key, full, sizeof(full), &len);
-	}
-	if (status == PSA_SUCCESS) {
-		job->point[0] = EVEN_POINT | (full[sizeof(full) - 1] & 1);
-		memcpy(&job->point[1], &full[1], HOPSEAL_SCALAR_SIZE);
+		status = psa_export_public_key(*key, job->point, sizeof(job->point), &len);
 	}
 	return status;
 }
 
 static psa_status_t ecdh(struct hopseal_curve_job *job, psa_key_id_t *key)
 {
-	uint8_t full[FULL_POINT_SIZE];
+	uint8_t full[HOPSEAL_FULL_POINT_SIZE];
 	size_t len;
 	psa_status_t status = decompress(job->point, full);
 
@@ -122,7 +115,7 @@ static psa_status_t sign(struct hopseal_curve_job *job, psa_key_id_t *key)
 static psa_status_t verify(const struct hopseal_curve_job *job, psa_key_id_t *key)
 {
 	psa_key_attributes_t wanted = attributes(PUBLIC_KEY, PSA_KEY_USAGE_VERIFY_HASH, ECDSA);
-	uint8_t full[FULL_POINT_SIZE];
+	uint8_t full[HOPSEAL_FULL_POINT_SIZE];
 	psa_status_t status = decompress(job->point, full);
 
 	if (status == PSA_SUCCESS) {

@@ -44,9 +44,13 @@ psa_status_t mbedtls_psa_external_get_random(mbedtls_psa_external_random_context
 					     uint8_t *output, size_t output_size,
 					     size_t *output_length)
 {
-	(void)context;
-	if (hopseal_hkdf_expand(chain, NULL, 0, output, output_size) != 0 ||
-	    hopseal_hmac(chain, NULL, 0, chain) != 0) {
+	struct hopseal_prk prk;
+	bool drawn = hopseal_prk_set(&prk, chain) == 0 &&
+		     hopseal_hkdf_expand(&prk, NULL, 0, output, output_size) == 0 &&
+		     hopseal_hmac(chain, NULL, 0, chain) == 0;
+
+	hopseal_wipe(&prk, sizeof(prk));
+	if (!drawn) {
 		return PSA_ERROR_INSUFFICIENT_ENTROPY;
 	}
 	*output_length = output_size;

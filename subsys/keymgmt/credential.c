@@ -6,8 +6,7 @@
 #include "common/env.h"
 #include "keymgmt/cose.h"
 
-#define FORMAT      1
-#define CLAIMS_SIZE 78
+#define FORMAT 1
 
 /* RFC 8392 and RFC 8747; the last is from the private range. */
 #define CLAIM_SUBJECT      2
@@ -23,8 +22,6 @@
 #define KEY_Y      (-3)
 #define TYPE_EC2   2
 #define CURVE_P256 1
-#define POINT_EVEN 0x02
-#define POINT_ODD  0x03
 
 static const char digits[] = "0123456789ABCDEF";
 
@@ -64,7 +61,7 @@ static void get_key(struct hopseal_reader *r, uint8_t point[HOPSEAL_POINT_SIZE])
 	hopseal_cbor_expect_int(r, KEY_X);
 	hopseal_cbor_get_fixed(r, &point[1], HOPSEAL_POINT_SIZE - 1);
 	hopseal_cbor_expect_int(r, KEY_Y);
-	point[0] = hopseal_cbor_get_bool(r) ? POINT_ODD : POINT_EVEN;
+	point[0] = hopseal_cbor_get_bool(r) ? HOPSEAL_POINT_ODD : HOPSEAL_POINT_EVEN;
 }
 
 bool hopseal_credential_parse(struct hopseal_span encoded, struct hopseal_credential *credential,
@@ -84,14 +81,15 @@ bool hopseal_credential_parse(struct hopseal_span encoded, struct hopseal_creden
 	get_subject(&r, subject);
 	hopseal_cbor_expect_int(&r, CLAIM_ID);
 	serial = hopseal_reader_of(hopseal_cbor_get_bytes(&r));
-	credential->serial = hopseal_get_be(&serial, HOPSEAL_SERIAL_SIZE);
+	credential->claims.serial = hopseal_get_be(&serial, HOPSEAL_SERIAL_SIZE);
 	hopseal_cbor_expect_int(&r, CLAIM_CONFIRMATION);
-	get_key(&r, credential->public_key);
+	get_key(&r, credential->claims.public_key);
 	hopseal_cbor_expect_int(&r, CLAIM_HOPSEAL);
 	hopseal_require(&r, hopseal_cbor_get_array(&r) == 2);
 	hopseal_cbor_expect_int(&r, FORMAT);
-	credential->role = (uint8_t)hopseal_cbor_get_uint(&r, HOPSEAL_ROLE_LEAF);
-	return hopseal_reader_done(&r) && hopseal_reader_done(&serial) && credential->serial != 0;
+	credential->claims.role = (uint8_t)hopseal_cbor_get_uint(&r, HOPSEAL_ROLE_LEAF);
+	return hopseal_reader_done(&r) && hopseal_reader_done(&serial) &&
+	       credential->claims.serial != 0;
 }
 
 static void put_key(struct hopseal_writer *w, const uint8_t point[HOPSEAL_POINT_SIZE])
@@ -106,14 +104,14 @@ static void put_key(struct hopseal_writer *w, const uint8_t point[HOPSEAL_POINT_
 	hopseal_cbor_put_int(w, KEY_X);
 	hopseal_cbor_put_bytes(w, &point[1], HOPSEAL_POINT_SIZE - 1);
 	hopseal_cbor_put_int(w, KEY_Y);
-	hopseal_cbor_put_bool(w, point[0] == POINT_ODD);
+	hopseal_cbor_put_bool(w, point[0] == HOPSEAL_POINT_ODD);
 }
 
-static struct hopseal_span encode_claims(const struct hopseal_credential *credential,
-					 const struct hopseal_addr *subject,
-					 uint8_t out[CLAIMS_SIZE])
+struct hopseal_span hopseal_claims_encode(const struct hopseal_claims *claims,
+					  const struct hopseal_addr *subject,
+					  uint8_t out[HOPSEAL_CLAIMS_SIZE])
 {
-	struct hopseal_writer w = hopseal_writer_of(out, CLAIMS_SIZE);
+	struct hopseal_writer w = hopseal_writer_of(out, HOPSEAL_CLAIMS_SIZE);
 	char text[2 * sizeof(subject->bytes)];
 
 	for (size_t i = 0; i < sizeof(subject->bytes); i++) {
@@ -125,13 +123,13 @@ static struct hopseal_span encode_claims(const struct hopseal_credential *creden
 	hopseal_cbor_put_text(&w, text, sizeof(text));
 	hopseal_cbor_put_int(&w, CLAIM_ID);
 	hopseal_cbor_put_bytes_head(&w, HOPSEAL_SERIAL_SIZE);
-	hopseal_put_be(&w, credential->serial, HOPSEAL_SERIAL_SIZE);
+	hopseal_put_be(&w, claims->serial, HOPSEAL_SERIAL_SIZE);
 	hopseal_cbor_put_int(&w, CLAIM_CONFIRMATION);
-	put_key(&w, credential->public_key);
+	put_key(&w, claims->public_key);
 	hopseal_cbor_put_int(&w, CLAIM_HOPSEAL);
 	hopseal_cbor_put_array(&w, 2);
 	hopseal_cbor_put_int(&w, FORMAT);
-	hopseal_cbor_put_int(&w, credential->role);
+	hopseal_cbor_put_int(&w, claims->role);
 	return hopseal_written(&w);
 }
 
@@ -140,9 +138,10 @@ struct hopseal_span hopseal_credential_encode(const struct hopseal_credential *c
 					      uint8_t out[HOPSEAL_CREDENTIAL_SIZE])
 {
 	struct hopseal_writer w = hopseal_writer_of(out, HOPSEAL_CREDENTIAL_SIZE);
-	uint8_t claims[CLAIMS_SIZE];
-	const struct hopseal_cose cose = {.payload = encode_claims(credential, subject, claims),
-					  .signature = credential->signature};
+	uint8_t claims[HOPSEAL_CLAIMS_SIZE];
+	const struct hopseal_cose cose = {
+		.payload = hopseal_claims_encode(&credential->claims, subject, claims),
+		.signature = credential->signature};
 
 	hopseal_cose_put(&w, &cose);
 	return hopseal_written(&w);
@@ -151,8 +150,9 @@ struct hopseal_span hopseal_credential_encode(const struct hopseal_credential *c
 int hopseal_credential_digest(const struct hopseal_credential *credential,
 			      const struct hopseal_addr *subject, uint8_t out[HOPSEAL_HASH_SIZE])
 {
-	uint8_t claims[CLAIMS_SIZE];
+	uint8_t claims[HOPSEAL_CLAIMS_SIZE];
 
-	return hopseal_cose_digest("hopseal credential", encode_claims(credential, subject, claims),
+	return hopseal_cose_digest("hopseal credential",
+				   hopseal_claims_encode(&credential->claims, subject, claims),
 				   out);
 }

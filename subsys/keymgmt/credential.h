@@ -14,15 +14,20 @@
 #include "common/cursor.h"
 
 #define HOPSEAL_CREDENTIAL_SIZE 152
+#define HOPSEAL_CLAIMS_SIZE     78
 #define HOPSEAL_SERIAL_SIZE     4
 
-/* The subject's address is kept beside this, by whoever holds it. */
-struct hopseal_credential {
+/* The subject's address is kept beside these, by whoever holds them. */
+struct hopseal_claims {
 	/* Never 0. */
 	uint32_t serial;
 	/* A hopseal_role. */
 	uint8_t role;
 	uint8_t public_key[HOPSEAL_POINT_SIZE];
+};
+
+struct hopseal_credential {
+	struct hopseal_claims claims;
 	uint8_t signature[HOPSEAL_SIGNATURE_SIZE];
 };
 
@@ -33,6 +38,11 @@ bool hopseal_credential_parse(struct hopseal_span encoded, struct hopseal_creden
 struct hopseal_span hopseal_credential_encode(const struct hopseal_credential *credential,
 					      const struct hopseal_addr *subject,
 					      uint8_t out[HOPSEAL_CREDENTIAL_SIZE]);
+
+/* The CWT's claims set, without the signature. */
+struct hopseal_span hopseal_claims_encode(const struct hopseal_claims *claims,
+					  const struct hopseal_addr *subject,
+					  uint8_t out[HOPSEAL_CLAIMS_SIZE]);
 
 /* What the authority signed. */
 int hopseal_credential_digest(const struct hopseal_credential *credential,

@@ -37,8 +37,8 @@ struct aead {
 };
 
 /* Section 4.1.2, with the context in pieces. */
-static int kdf_parts(const uint8_t *prk, uint32_t label, const struct hopseal_span *context,
-		     size_t count, uint8_t *out, size_t len)
+static int kdf_parts(const struct hopseal_prk *prk, uint32_t label,
+		     const struct hopseal_span *context, size_t count, uint8_t *out, size_t len)
 {
 	struct hopseal_span info[CONTEXT_PARTS_MAX + 2];
 	uint8_t head[10];
@@ -55,12 +55,41 @@ static int kdf_parts(const uint8_t *prk, uint32_t label, const struct hopseal_sp
 	return hopseal_hkdf_expand(prk, info, count + 2, out, len);
 }
 
-static int kdf_th(const uint8_t *prk, uint32_t label, const struct hopseal_edhoc *e, uint8_t *out,
-		  size_t len)
+/* EDHOC_KDF from the current PRK and transcript hash. */
+static int kdf_th(const struct hopseal_edhoc *e, uint32_t label, uint8_t *out, size_t len)
 {
 	struct hopseal_span th = hopseal_span_of(e->th, sizeof(e->th));
 
-	return kdf_parts(prk, label, &th, 1, out, len);
+	return kdf_parts(&e->prk, label, &th, 1, out, len);
+}
+
+/* EDHOC_KDF from a key that is used once. */
+static int kdf_once(const uint8_t key[HOPSEAL_HASH_SIZE], uint32_t label,
+		    struct hopseal_span context, uint8_t *out, size_t len)
+{
+	struct hopseal_prk prk;
+	int err = hopseal_prk_set(&prk, key);
+
+	if (err == 0) {
+		err = kdf_parts(&prk, label, &context, 1, out, len);
+	}
+	hopseal_wipe(&prk, sizeof(prk));
+	return err;
+}
+
+/* Section 4.1.1. */
+static int extract(const uint8_t salt[HOPSEAL_HASH_SIZE], const uint8_t *shared,
+		   struct hopseal_prk *out)
+{
+	struct hopseal_span secret = hopseal_span_of(shared, HOPSEAL_EDHOC_X_SIZE);
+	uint8_t key[HOPSEAL_HASH_SIZE];
+	int err = hopseal_hmac(salt, &secret, 1, key);
+
+	if (err == 0) {
+		err = hopseal_prk_set(out, key);
+	}
+	hopseal_wipe(key, sizeof(key));
+	return err;
 }
 
 static struct hopseal_span hash_item(const uint8_t *hash, uint8_t out[HASH_ITEM_SIZE])
@@ -71,18 +100,16 @@ static struct hopseal_span hash_item(const uint8_t *hash, uint8_t out[HASH_ITEM_
 	return hopseal_written(&w);
 }
 
-/* Section 4.1.1: PRK_3e2m from PRK_2e, or PRK_4e3m from PRK_3e2m. out may be e->prk. */
-static int next_prk(const struct hopseal_edhoc *e, const uint8_t *shared, uint8_t *out)
+/* PRK_3e2m from PRK_2e, or PRK_4e3m from PRK_3e2m. out may be e->prk. */
+static int next_prk(const struct hopseal_edhoc *e, const uint8_t *shared, struct hopseal_prk *out)
 {
 #ifdef CONFIG_HOPSEAL_EDHOC_STATIC_DH
 	if (e->method == HOPSEAL_EDHOC_STATIC_DH && shared != NULL) {
-		struct hopseal_span secret = hopseal_span_of(shared, HOPSEAL_EDHOC_X_SIZE);
 		uint8_t salt[HOPSEAL_HASH_SIZE];
-		int err = kdf_th(e->prk, e->stage == 2 ? SALT_3E2M : SALT_4E3M, e, salt,
-				 sizeof(salt));
+		int err = kdf_th(e, e->stage == 2 ? SALT_3E2M : SALT_4E3M, salt, sizeof(salt));
 
 		if (err == 0) {
-			err = hopseal_hmac(salt, &secret, 1, out);
+			err = extract(salt, shared, out);
 		}
 		hopseal_wipe(salt, sizeof(salt));
 		return err;
@@ -91,7 +118,9 @@ static int next_prk(const struct hopseal_edhoc *e, const uint8_t *shared, uint8_
 	if (e->method != HOPSEAL_EDHOC_SIGNATURES || shared != NULL) {
 		return -ENOTSUP;
 	}
-	memmove(out, e->prk, sizeof(e->prk));
+	if (out != &e->prk) {
+		*out = e->prk;
+	}
 	return 0;
 }
 
@@ -99,13 +128,13 @@ static int aead_prepare(const struct hopseal_edhoc *e, struct aead *aead)
 {
 	struct hopseal_writer w = hopseal_writer_of(aead->aad, sizeof(aead->aad));
 	uint32_t label = e->stage == 3 ? K_3 : K_4;
-	int err = kdf_th(e->prk, label, e, aead->key, sizeof(aead->key));
+	int err = kdf_th(e, label, aead->key, sizeof(aead->key));
 
 	hopseal_cbor_put_array(&w, 3);
 	hopseal_cbor_put_text(&w, "Encrypt0", 8);
 	hopseal_cbor_put_bytes_head(&w, 0);
 	hopseal_cbor_put_bytes(&w, e->th, sizeof(e->th));
-	return err != 0 ? err : kdf_th(e->prk, label + 1, e, aead->iv, sizeof(aead->iv));
+	return err != 0 ? err : kdf_th(e, label + 1, aead->iv, sizeof(aead->iv));
 }
 
 static int write_sealed(const struct hopseal_edhoc *e, struct hopseal_writer *w,
@@ -163,7 +192,7 @@ static int read_sealed(const struct hopseal_edhoc *e, struct hopseal_span messag
 /* Section 5.3.2: turns PLAINTEXT_2 into CIPHERTEXT_2, or back. out must not overlap in. */
 static int apply_keystream(const struct hopseal_edhoc *e, struct hopseal_span in, uint8_t *out)
 {
-	int err = kdf_th(e->prk, KEYSTREAM_2, e, out, in.len);
+	int err = kdf_th(e, KEYSTREAM_2, out, in.len);
 
 	for (size_t i = 0; err == 0 && i < in.len; i++) {
 		out[i] ^= in.data[i];
@@ -242,11 +271,10 @@ int hopseal_edhoc_agree(struct hopseal_edhoc *e, const uint8_t g_y[HOPSEAL_EDHOC
 	uint8_t items[2][HASH_ITEM_SIZE];
 	const struct hopseal_span transcript[] = {hash_item(g_y, items[0]),
 						  hash_item(e->th, items[1])};
-	struct hopseal_span secret = hopseal_span_of(g_xy, HOPSEAL_EDHOC_X_SIZE);
 	int err = hopseal_sha256(transcript, HOPSEAL_COUNT(transcript), e->th);
 
 	e->stage = 2;
-	return err != 0 ? err : hopseal_hmac(e->th, &secret, 1, e->prk);
+	return err != 0 ? err : extract(e->th, g_xy, &e->prk);
 }
 
 int hopseal_edhoc_read_proof(const struct hopseal_edhoc *e, struct hopseal_span message,
@@ -282,20 +310,21 @@ int hopseal_edhoc_digest(const struct hopseal_edhoc *e, const struct hopseal_edh
 	struct hopseal_span context[CONTEXT_PARTS_MAX] = {
 		[0] = proof->c_r, [3] = hash_item(e->th, th), [4] = proof->cred, [5] = proof->ead};
 	bool signs = e->method == HOPSEAL_EDHOC_SIGNATURES;
-	uint8_t prk[HOPSEAL_HASH_SIZE];
 	uint8_t mac[HOPSEAL_HASH_SIZE];
-	int err = next_prk(e, shared, prk);
+	struct hopseal_prk prk;
+	int err = next_prk(e, shared, &prk);
 
 	hopseal_edhoc_id_cred(proof, id_head, &context[1]);
 	if (err == 0) {
-		err = kdf_parts(prk, e->stage == 2 ? MAC_2 : MAC_3, context, HOPSEAL_COUNT(context),
-				signs ? mac : out, signs ? sizeof(mac) : HOPSEAL_EDHOC_MAC_SIZE);
+		err = kdf_parts(&prk, e->stage == 2 ? MAC_2 : MAC_3, context,
+				HOPSEAL_COUNT(context), signs ? mac : out,
+				signs ? sizeof(mac) : HOPSEAL_EDHOC_MAC_SIZE);
 	}
 	if (err == 0 && signs) {
 		err = hopseal_cose_digest_parts(&context[1], 2, &context[3], 3,
 						hopseal_span_of(mac, sizeof(mac)), out);
 	}
-	hopseal_wipe(prk, sizeof(prk));
+	hopseal_wipe(&prk, sizeof(prk));
 	hopseal_wipe(mac, sizeof(mac));
 	return err;
 }
@@ -306,7 +335,7 @@ int hopseal_edhoc_accept(struct hopseal_edhoc *e, const struct hopseal_edhoc_pro
 	uint8_t th[HASH_ITEM_SIZE];
 	const struct hopseal_span transcript[] = {hash_item(e->th, th), proof->plaintext,
 						  proof->cred};
-	int err = next_prk(e, shared, e->prk);
+	int err = next_prk(e, shared, &e->prk);
 
 	e->stage++;
 	return err != 0 ? err : hopseal_sha256(transcript, HOPSEAL_COUNT(transcript), e->th);
@@ -365,7 +394,7 @@ int hopseal_edhoc_read_4(const struct hopseal_edhoc *e, struct hopseal_span mess
 
 int hopseal_edhoc_prk_out(const struct hopseal_edhoc *e, uint8_t prk_out[HOPSEAL_HASH_SIZE])
 {
-	return kdf_th(e->prk, PRK_OUT, e, prk_out, HOPSEAL_HASH_SIZE);
+	return kdf_th(e, PRK_OUT, prk_out, HOPSEAL_HASH_SIZE);
 }
 
 int hopseal_edhoc_exporter(const uint8_t prk_out[HOPSEAL_HASH_SIZE], uint32_t label,
@@ -373,10 +402,10 @@ int hopseal_edhoc_exporter(const uint8_t prk_out[HOPSEAL_HASH_SIZE], uint32_t la
 {
 	struct hopseal_span none = hopseal_span_of(NULL, 0);
 	uint8_t prk_exporter[HOPSEAL_HASH_SIZE];
-	int err = kdf_parts(prk_out, PRK_EXPORTER, &none, 1, prk_exporter, sizeof(prk_exporter));
+	int err = kdf_once(prk_out, PRK_EXPORTER, none, prk_exporter, sizeof(prk_exporter));
 
 	if (err == 0) {
-		err = kdf_parts(prk_exporter, label, &context, 1, out, len);
+		err = kdf_once(prk_exporter, label, context, out, len);
 	}
 	hopseal_wipe(prk_exporter, sizeof(prk_exporter));
 	return err;
@@ -385,5 +414,5 @@ int hopseal_edhoc_exporter(const uint8_t prk_out[HOPSEAL_HASH_SIZE], uint32_t la
 int hopseal_edhoc_key_update(const uint8_t prk_out[HOPSEAL_HASH_SIZE], struct hopseal_span context,
 			     uint8_t next[HOPSEAL_HASH_SIZE])
 {
-	return kdf_parts(prk_out, KEY_UPDATE, &context, 1, next, HOPSEAL_HASH_SIZE);
+	return kdf_once(prk_out, KEY_UPDATE, context, next, HOPSEAL_HASH_SIZE);
 }

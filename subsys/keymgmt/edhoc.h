@@ -41,7 +41,7 @@ struct hopseal_edhoc {
 	/* H(message_1), then TH_2, TH_3 and TH_4. */
 	uint8_t th[HOPSEAL_HASH_SIZE];
 	/* PRK_2e, then PRK_3e2m and PRK_4e3m, which signatures leave all the same. */
-	uint8_t prk[HOPSEAL_HASH_SIZE];
+	struct hopseal_prk prk;
 };
 
 /* How one side proves itself: the fields of PLAINTEXT_2 or PLAINTEXT_3. */

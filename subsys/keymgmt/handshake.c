@@ -12,9 +12,6 @@
 
 #include <errno.h>
 
-/* Either y will do: only x enters the shared secret. */
-#define POINT_PREFIX 0x02
-
 /* The datagram's header names the exchange, so EDHOC's own identifiers are constants. */
 static const uint8_t c_i[] = {0x00};
 static const uint8_t c_r[] = {0x01};
@@ -49,20 +46,20 @@ static void conclude(struct hopseal_keymgmt *km, struct hopseal_session *s,
 	}
 }
 
-/* The verified credential that we hold for the peer, or NULL. */
-static const struct hopseal_credential *held_credential(const struct hopseal_keymgmt *km,
-							const struct hopseal_session *s)
+/* The verified claims that we hold for the peer, or NULL. */
+static const struct hopseal_claims *held_claims(const struct hopseal_keymgmt *km,
+						const struct hopseal_session *s)
 {
 	int link = hopseal_linksec_find(km->linksec, &s->exchange.peer);
 
-	return link == HOPSEAL_NO_LINK ? NULL : &km->links[link].credential;
+	return link == HOPSEAL_NO_LINK ? NULL : &km->links[link].claims;
 }
 
 static struct hopseal_writer begin_flight(struct hopseal_keymgmt *km, struct hopseal_session *s,
 					  enum hopseal_handshake_type type)
 {
 	struct hopseal_writer w = hopseal_writer_of(s->out.bytes, sizeof(s->out.bytes));
-	const struct hopseal_credential *held = held_credential(km, s);
+	const struct hopseal_claims *held = held_claims(km, s);
 
 	s->out.type = (uint8_t)type;
 	if (type == HOPSEAL_MESSAGE_1 || type == HOPSEAL_MESSAGE_2) {
@@ -108,7 +105,7 @@ static void commit(struct hopseal_keymgmt *km, const struct hopseal_session *s)
 static enum hopseal_reason install(struct hopseal_keymgmt *km, struct hopseal_session *s)
 {
 	/* A newer list may have come while the signatures were being checked. */
-	if (hopseal_revocation_lists(km, s->credential.serial)) {
+	if (hopseal_revocation_lists(km, s->credential.claims.serial)) {
 		return HOPSEAL_REASON_CREDENTIAL_REVOKED;
 	}
 	hopseal_guard_refund(km, s);
@@ -139,7 +136,7 @@ void hopseal_handshake_take_ephemeral(struct hopseal_keymgmt *km, struct hopseal
 static enum hopseal_reason look_up(struct hopseal_keymgmt *km, struct hopseal_session *s,
 				   const struct hopseal_edhoc_proof *proof)
 {
-	const struct hopseal_credential *held = held_credential(km, s);
+	const struct hopseal_claims *held = held_claims(km, s);
 	struct hopseal_reader kid = hopseal_reader_of(proof->kid);
 	struct hopseal_addr subject;
 
@@ -149,7 +146,7 @@ static enum hopseal_reason look_up(struct hopseal_keymgmt *km, struct hopseal_se
 		if (held == NULL || !hopseal_reader_done(&kid) || serial != held->serial) {
 			return HOPSEAL_REASON_CREDENTIAL_UNKNOWN;
 		}
-		s->credential = *held;
+		s->credential.claims = *held;
 		s->step = HOPSEAL_STEP_VERIFY_SIGNATURE;
 	} else {
 		if (proof->id != HOPSEAL_EDHOC_KCWT ||
@@ -162,7 +159,7 @@ static enum hopseal_reason look_up(struct hopseal_keymgmt *km, struct hopseal_se
 		s->step = HOPSEAL_STEP_VERIFY_CREDENTIAL;
 	}
 	/* Inside a link the peer cannot change who it is. */
-	if (s->exchange.secured && (held == NULL || held->serial != s->credential.serial)) {
+	if (s->exchange.secured && (held == NULL || held->serial != s->credential.claims.serial)) {
 		return HOPSEAL_REASON_CREDENTIAL_UNKNOWN;
 	}
 	return HOPSEAL_REASON_NONE;
@@ -171,7 +168,7 @@ static enum hopseal_reason look_up(struct hopseal_keymgmt *km, struct hopseal_se
 static enum hopseal_reason read_proof(struct hopseal_keymgmt *km, struct hopseal_session *s)
 {
 	uint8_t plaintext[HOPSEAL_EDHOC_PLAINTEXT_MAX];
-	uint8_t cred[HOPSEAL_CREDENTIAL_SIZE];
+	uint8_t claims[HOPSEAL_CLAIMS_SIZE];
 	struct hopseal_edhoc_proof proof;
 	enum hopseal_reason reason =
 		reason_for(hopseal_edhoc_read_proof(&s->edhoc, received(s), plaintext, &proof));
@@ -180,7 +177,10 @@ static enum hopseal_reason read_proof(struct hopseal_keymgmt *km, struct hopseal
 		reason = look_up(km, s, &proof);
 	}
 	if (reason == HOPSEAL_REASON_NONE) {
-		proof.cred = hopseal_credential_encode(&s->credential, &s->exchange.peer, cred);
+		if (proof.id == HOPSEAL_EDHOC_KID) {
+			proof.cred = hopseal_claims_encode(&s->credential.claims, &s->exchange.peer,
+							   claims);
+		}
 		memcpy(s->signature, proof.signature_or_mac.data, sizeof(s->signature));
 		reason = reason_for(hopseal_edhoc_digest(&s->edhoc, &proof, NULL, s->digest));
 	}
@@ -209,18 +209,22 @@ void hopseal_handshake_take_message(struct hopseal_keymgmt *km, struct hopseal_s
 	conclude(km, s, reason);
 }
 
+/* A reference stands for the claims alone, so that nobody has to keep a peer's signature. */
 static void make_own_proof(const struct hopseal_keymgmt *km, const struct hopseal_session *s,
 			   struct own_proof *proof)
 {
 	const struct hopseal_credential *ours = &km->identity.credential;
 	struct hopseal_writer kid = hopseal_writer_of(proof->kid, sizeof(proof->kid));
+	bool by_reference = s->peer_holds == ours->claims.serial;
 
-	hopseal_put_be(&kid, ours->serial, HOPSEAL_SERIAL_SIZE);
+	hopseal_put_be(&kid, ours->claims.serial, HOPSEAL_SERIAL_SIZE);
 	proof->fields = (struct hopseal_edhoc_proof){
 		.c_r = hopseal_span_of(c_r, s->initiator ? 0 : sizeof(c_r)),
-		.id = s->peer_holds == ours->serial ? HOPSEAL_EDHOC_KID : HOPSEAL_EDHOC_KCWT,
+		.id = by_reference ? HOPSEAL_EDHOC_KID : HOPSEAL_EDHOC_KCWT,
 		.kid = hopseal_written(&kid),
-		.cred = hopseal_credential_encode(ours, &km->env->addr, proof->cred),
+		.cred = by_reference
+				? hopseal_claims_encode(&ours->claims, &km->env->addr, proof->cred)
+				: hopseal_credential_encode(ours, &km->env->addr, proof->cred),
 	};
 }
 
@@ -240,7 +244,8 @@ enum hopseal_reason hopseal_handshake_make_job(struct hopseal_keymgmt *km,
 	case HOPSEAL_STEP_ECDH:
 		job->op = HOPSEAL_CURVE_ECDH;
 		memcpy(job->scalar, s->ephemeral.scalar, sizeof(job->scalar));
-		job->point[0] = POINT_PREFIX;
+		/* Either y will do: only x enters the shared secret. */
+		job->point[0] = HOPSEAL_POINT_EVEN;
 		memcpy(&job->point[1], s->peer_x, sizeof(s->peer_x));
 		return HOPSEAL_REASON_NONE;
 	case HOPSEAL_STEP_VERIFY_CREDENTIAL:
@@ -251,10 +256,10 @@ enum hopseal_reason hopseal_handshake_make_job(struct hopseal_keymgmt *km,
 			hopseal_credential_digest(&s->credential, &s->exchange.peer, job->digest));
 	case HOPSEAL_STEP_VERIFY_SIGNATURE:
 		job->op = HOPSEAL_CURVE_VERIFY;
-		memcpy(job->point, s->credential.public_key, sizeof(job->point));
+		memcpy(job->point, s->credential.claims.public_key, HOPSEAL_POINT_SIZE);
 		memcpy(job->signature, s->signature, sizeof(job->signature));
 		memcpy(job->digest, s->digest, sizeof(job->digest));
-		return hopseal_revocation_lists(km, s->credential.serial)
+		return hopseal_revocation_lists(km, s->credential.claims.serial)
 			       ? HOPSEAL_REASON_CREDENTIAL_REVOKED
 			       : HOPSEAL_REASON_NONE;
 	default:

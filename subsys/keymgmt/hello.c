@@ -70,8 +70,8 @@ enum hopseal_reason hopseal_hello_receive(struct hopseal_keymgmt *km, int link,
 	theirs.counter = hopseal_cbor_get_uint(r, UINT32_MAX);
 	list_version = hopseal_cbor_get_uint(r, UINT32_MAX);
 	uptime = HOPSEAL_MS(hopseal_cbor_get_uint(r, UINT32_MAX));
-	poll_ms = hopseal_cbor_get_uint(
-		r, l->credential.role == HOPSEAL_ROLE_LEAF ? HOPSEAL_POLL_MAX_MS : 0);
+	poll_ms = hopseal_cbor_get_uint(r, l->claims.role == HOPSEAL_ROLE_LEAF ? HOPSEAL_POLL_MAX_MS
+									       : 0);
 
 	/* One under the previous key was sent before the peer switched, and another will follow. */
 	if (!r->failed && key != HOPSEAL_KEY_PREVIOUS) {

@@ -89,10 +89,10 @@ static inline void hopseal_keymgmt_set_use(struct hopseal_keymgmt *km, int link,
 	km->links[link].use = (uint8_t)use;
 }
 
-static inline const struct hopseal_credential *
-hopseal_keymgmt_credential(const struct hopseal_keymgmt *km, int link)
+static inline const struct hopseal_claims *hopseal_keymgmt_claims(const struct hopseal_keymgmt *km,
+								  int link)
 {
-	return link == HOPSEAL_NO_LINK ? &km->identity.credential : &km->links[link].credential;
+	return link == HOPSEAL_NO_LINK ? &km->identity.credential.claims : &km->links[link].claims;
 }
 
 static inline uint64_t hopseal_keymgmt_keyed_at(const struct hopseal_keymgmt *km, int link)

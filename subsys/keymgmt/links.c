@@ -150,7 +150,7 @@ static void key_in_use(struct hopseal_keymgmt *km, int link)
 	struct hopseal_event event = {
 		.type = HOPSEAL_EVENT_LINK_UPDATED,
 		.peer = hopseal_linksec_peer(km->linksec, link),
-		.link = {.role = (enum hopseal_role)l->credential.role,
+		.link = {.role = (enum hopseal_role)l->claims.role,
 			 .key_index =
 				 hopseal_linksec_key_index(km->linksec, link, HOPSEAL_KEY_CURRENT)},
 	};
@@ -191,7 +191,8 @@ static int claim_slot(struct hopseal_keymgmt *km, const struct hopseal_session *
 {
 	int link = hopseal_linksec_find(km->linksec, &s->exchange.peer);
 
-	if (link != HOPSEAL_NO_LINK && km->links[link].credential.serial == s->credential.serial) {
+	if (link != HOPSEAL_NO_LINK &&
+	    km->links[link].claims.serial == s->credential.claims.serial) {
 		return link;
 	}
 	/* A new credential starts a new link, so that no key outlives the one that it came from. */
@@ -219,7 +220,7 @@ enum hopseal_reason hopseal_links_install(struct hopseal_keymgmt *km,
 		return HOPSEAL_REASON_TABLE_FULL;
 	}
 	l = &km->links[link];
-	l->credential = s->credential;
+	l->claims = s->credential.claims;
 	l->leads = s->initiator;
 	l->heard_at = km->env->now;
 	/* Leave the peer time to use this key before an update takes its place. */

@@ -148,7 +148,7 @@ static void enforce(struct hopseal_keymgmt *km)
 	for (int link = 0; link < km->env->link_end; link++) {
 		km->links[link].list_request = 0;
 		if (hopseal_linksec_is_open(km->linksec, link) &&
-		    hopseal_revocation_lists(km, km->links[link].credential.serial)) {
+		    hopseal_revocation_lists(km, km->links[link].claims.serial)) {
 			hopseal_links_close(km, link, HOPSEAL_REASON_CREDENTIAL_REVOKED);
 		}
 	}

@@ -16,7 +16,7 @@
 
 struct hopseal_identity {
 	uint8_t private_key[HOPSEAL_SCALAR_SIZE];
-	uint8_t authority[HOPSEAL_POINT_SIZE];
+	uint8_t authority[HOPSEAL_FULL_POINT_SIZE];
 	struct hopseal_credential credential;
 };
 
@@ -51,7 +51,8 @@ struct hopseal_keymgmt_link {
 
 	uint8_t prk_out[HOPSEAL_HASH_SIZE];
 	uint8_t next_prk_out[HOPSEAL_HASH_SIZE];
-	struct hopseal_credential credential;
+	/* From the credential that was verified when the link was made. */
+	struct hopseal_claims claims;
 	/* Key updates since the handshake. */
 	uint32_t generation;
 	/* The revocation list that the peer says it has. */

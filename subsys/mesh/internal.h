@@ -25,7 +25,7 @@ static inline bool hopseal_mesh_is_sink(const struct hopseal_mesh *mesh)
 
 static inline enum hopseal_role hopseal_mesh_role_of(const struct hopseal_mesh *mesh, int link)
 {
-	return (enum hopseal_role)hopseal_keymgmt_credential(mesh->keymgmt, link)->role;
+	return (enum hopseal_role)hopseal_keymgmt_claims(mesh->keymgmt, link)->role;
 }
 
 /* Whether the neighbour is a sleeping leaf. */

@@ -68,8 +68,8 @@ int hopseal_node_enrol_begin(struct hopseal_node *node, uint8_t public_key[HOPSE
 	err = job->result == 0 ? 0 : -EIO;
 	if (err == 0) {
 		memcpy(made->private_key, job->scalar, sizeof(made->private_key));
-		memcpy(made->credential.public_key, job->point, HOPSEAL_POINT_SIZE);
-		memcpy(public_key, job->point, HOPSEAL_POINT_SIZE);
+		hopseal_point_compress(job->point, made->credential.claims.public_key);
+		hopseal_point_compress(job->point, public_key);
 	}
 	hopseal_wipe(job, sizeof(*job));
 	return err;
@@ -101,8 +101,8 @@ static int check_credential(struct hopseal_node *node, const struct hopseal_iden
 	struct hopseal_curve_job *job = &node->keymgmt.jobs.job;
 	int err;
 
-	if (memcmp(credential->public_key, node->keymgmt.identity.credential.public_key,
-		   HOPSEAL_POINT_SIZE) != 0) {
+	if (memcmp(credential->claims.public_key,
+		   node->keymgmt.identity.credential.claims.public_key, HOPSEAL_POINT_SIZE) != 0) {
 		return -EACCES;
 	}
 	job->op = HOPSEAL_CURVE_VERIFY;
@@ -126,7 +126,7 @@ int hopseal_node_enrol_finish(struct hopseal_node *node, const uint8_t *grant, s
 	int err = check_blank(node);
 
 	/* A compressed point never starts with 0. */
-	if (err == 0 && made->credential.public_key[0] == 0) {
+	if (err == 0 && made->credential.claims.public_key[0] == 0) {
 		err = -ENODATA;
 	}
 	if (err == 0) {

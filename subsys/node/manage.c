@@ -88,7 +88,7 @@ int hopseal_node_info(const struct hopseal_node *node, struct hopseal_node_info 
 	*info = (struct hopseal_node_info){
 		.addr = node->env.addr,
 		.role = node->env.role,
-		.serial = hopseal_keymgmt_credential(&node->keymgmt, HOPSEAL_NO_LINK)->serial,
+		.serial = hopseal_keymgmt_claims(&node->keymgmt, HOPSEAL_NO_LINK)->serial,
 		.pan_id = node->env.pan_id,
 		.channel = node->channel,
 		.boot_id = node->boot_id,
@@ -106,7 +106,7 @@ int hopseal_node_info(const struct hopseal_node *node, struct hopseal_node_info 
 int hopseal_node_neighbor(const struct hopseal_node *node, size_t slot,
 			  struct hopseal_neighbor_info *info)
 {
-	const struct hopseal_credential *credential;
+	const struct hopseal_claims *claims;
 	int link = (int)slot;
 	uint64_t age;
 
@@ -114,12 +114,12 @@ int hopseal_node_neighbor(const struct hopseal_node *node, size_t slot,
 	    !hopseal_linksec_is_up(&node->linksec, link)) {
 		return -ENOENT;
 	}
-	credential = hopseal_keymgmt_credential(&node->keymgmt, link);
+	claims = hopseal_keymgmt_claims(&node->keymgmt, link);
 	age = node->env.port->now(node->env.ctx) - hopseal_keymgmt_keyed_at(&node->keymgmt, link);
 	*info = (struct hopseal_neighbor_info){
 		.addr = *hopseal_linksec_peer(&node->linksec, link),
-		.role = (enum hopseal_role)credential->role,
-		.serial = credential->serial,
+		.role = (enum hopseal_role)claims->role,
+		.serial = claims->serial,
 		.parent = link == hopseal_mesh_parent(&node->mesh),
 		.child = hopseal_mesh_is_child(&node->mesh, link),
 		.key_index = hopseal_linksec_key_index(&node->linksec, link, HOPSEAL_KEY_CURRENT),

@@ -124,8 +124,9 @@ static int get_identity(struct hopseal_node *node, struct hopseal_reader *r,
 				      &node->env.addr)) {
 		return -EBADMSG;
 	}
-	node->env.role = (enum hopseal_role)identity->credential.role;
+	node->env.role = (enum hopseal_role)identity->credential.claims.role;
 	hopseal_cbor_get_fixed(r, identity->authority, sizeof(identity->authority));
+	hopseal_require(r, identity->authority[0] == HOPSEAL_POINT_FULL);
 	node->channel = (uint8_t)hopseal_cbor_get_int(r, CHANNEL_MIN, CHANNEL_MAX);
 	node->env.pan_id = (uint16_t)hopseal_cbor_get_uint(r, PAN_ID_MAX);
 	return get_settings(node, r, &provisioned);

@@ -4,10 +4,11 @@
 #define MBEDTLS_PLATFORM_ZEROIZE_ALT
 #define mbedtls_platform_zeroize wipe_of_arm /* NOLINT(readability-identifier-naming) */
 
-#include "crypto/crypto.c" /* NOLINT(bugprone-suspicious-include) */
+#include "crypto/wipe.c" /* NOLINT(bugprone-suspicious-include) */
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include <cmocka.h>
 

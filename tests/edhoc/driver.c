@@ -95,11 +95,14 @@ static int begin(void)
 	return 0;
 }
 
+/* The PRK is kept only as hash states, so the first block of its expansion stands for it. */
 static int state(void)
 {
+	static uint8_t block[HOPSEAL_HASH_SIZE];
+
 	hopseal_put(&out, edhoc.th, sizeof(edhoc.th));
-	also(hopseal_span_of(edhoc.prk, sizeof(edhoc.prk)));
-	return 0;
+	also(hopseal_span_of(block, sizeof(block)));
+	return hopseal_hkdf_expand(&edhoc.prk, NULL, 0, block, sizeof(block));
 }
 
 static int write_1(void)
@@ -222,7 +225,7 @@ static int curve(void)
 
 	job = (struct hopseal_curve_job){.op = (enum hopseal_curve_op)number(0)};
 	fill(job.scalar, sizeof(job.scalar), 1);
-	fill(job.point, sizeof(job.point), 2);
+	fill(job.point, arguments[2].len > 0 ? hopseal_point_size(arguments[2].data) : 0, 2);
 	fill(job.digest, sizeof(job.digest), 3);
 	fill(job.signature, sizeof(job.signature), 4);
 	hopseal_curve_run(&job);

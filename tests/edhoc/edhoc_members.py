@@ -30,7 +30,8 @@ def claims(name: str) -> dict[int, Any]:
 
 def member(name: str, by_value: bool, kid: bytes | None = None) -> Identity:
     secret = sha256(name.encode())
-    cred = sign1("hopseal credential", cbor2.dumps(claims(name)))
+    claims_set = cbor2.dumps(claims(name))
+    cred = sign1("hopseal credential", claims_set) if by_value else claims_set
     reference = cbor2.dumps({KID: claims(name)[7] if kid is None else kid})
     id_cred = bytes([0xA1, KCWT]) + cred if by_value else reference
     return Identity(secret, Suite2().point(secret), cred, id_cred)

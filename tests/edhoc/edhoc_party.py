@@ -71,7 +71,7 @@ class Party:
     ) -> None:
         self.call, self.method, self.ours, self.theirs = driver, method, ours, theirs
         self.secret, self.connection, self.ead = ephemeral, identifier(connection), ead
-        self.our_x = driver("curve", PUBLIC_KEY, ephemeral)[0][1:]
+        self.our_x = driver("curve", PUBLIC_KEY, ephemeral)[0][1:33]
         self.their_x = self.prk_out = b""
         driver("begin", method)
 

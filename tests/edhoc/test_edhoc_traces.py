@@ -2,6 +2,7 @@
 """The traces and invalid messages of RFC 9529, which are not part of this repository."""
 
 import errno
+import hmac
 import json
 from pathlib import Path
 
@@ -63,14 +64,18 @@ def check_keys(side: Party | Peer, trace: Trace) -> None:
     assert side.export(1, b"", 8) == trace("OSCORE Master Salt after")
 
 
+def first_block(prk: bytes) -> bytes:
+    return hmac.digest(prk, b"\x01", "sha256")
+
+
 def test_the_initiator_reproduces_trace_2(driver: Driver, trace: Trace) -> None:
     assert initiator(driver, trace, FIRST).write_1((6,)) == trace("message_1", FIRST)
     side = initiator(driver, trace)
     assert side.write_1((6, 2)) == trace("message_1", SECOND)
     side.read_2(trace("message_2"))
-    assert driver("state") == [trace("TH_3 (Raw"), trace("PRK_3e2m")]
+    assert driver("state") == [trace("TH_3 (Raw"), first_block(trace("PRK_3e2m"))]
     assert side.write_3() == trace("message_3")
-    assert driver("state") == [trace("TH_4 (Raw"), trace("PRK_4e3m")]
+    assert driver("state") == [trace("TH_4 (Raw"), first_block(trace("PRK_4e3m"))]
     side.read_4(trace("message_4"))
     check_keys(side, trace)
 
@@ -81,7 +86,7 @@ def test_the_responder_reproduces_trace_2(driver: Driver, trace: Trace) -> None:
     assert driver("suites_error") == [trace("error")]
     side = responder(driver, trace)
     side.read_1(trace("message_1", SECOND))
-    assert driver("state") == [trace("TH_2 (Raw"), trace("PRK_2e")]
+    assert driver("state") == [trace("TH_2 (Raw"), first_block(trace("PRK_2e"))]
     assert side.write_2() == trace("message_2")
     side.read_3(trace("message_3"))
     assert side.write_4() == trace("message_4")

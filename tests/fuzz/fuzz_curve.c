@@ -29,6 +29,7 @@ void fuzz_make_seeds(void)
 	memcpy(input, key.point, HOPSEAL_POINT_SIZE);
 	memcpy(&input[HOPSEAL_POINT_SIZE], genuine.signature, HOPSEAL_SIGNATURE_SIZE);
 	fuzz_seed(hopseal_span_of(input, HOPSEAL_POINT_SIZE));
+	fuzz_seed(hopseal_span_of(key.full_point, sizeof(key.full_point)));
 	fuzz_seed(hopseal_span_of(input, sizeof(input)));
 	/* x, r and s in turn. */
 	for (size_t at = 1; at < sizeof(input); at += HOPSEAL_SCALAR_SIZE) {
@@ -48,7 +49,8 @@ void fuzz_run(struct hopseal_span input)
 	struct hopseal_curve_job job = {.op = HOPSEAL_CURVE_ECDH};
 	bool is_genuine;
 
-	hopseal_get(&r, job.point, HOPSEAL_MIN(r.left, sizeof(job.point)));
+	job.point[0] = hopseal_peek(&r);
+	hopseal_get(&r, job.point, HOPSEAL_MIN(r.left, hopseal_point_size(job.point)));
 	if (r.left < sizeof(job.signature) / 2) {
 		memcpy(job.scalar, key.scalar, sizeof(job.scalar));
 		hopseal_curve_run(&job);
@@ -59,7 +61,8 @@ void fuzz_run(struct hopseal_span input)
 	job.op = HOPSEAL_CURVE_VERIFY;
 	memcpy(job.digest, genuine.digest, sizeof(job.digest));
 	hopseal_get(&r, job.signature, HOPSEAL_MIN(r.left, sizeof(job.signature)));
-	is_genuine = memcmp(job.point, key.point, sizeof(job.point)) == 0 &&
+	is_genuine = (memcmp(job.point, key.point, sizeof(key.point)) == 0 ||
+		      memcmp(job.point, key.full_point, sizeof(key.full_point)) == 0) &&
 		     memcmp(job.signature, genuine.signature, sizeof(job.signature)) == 0;
 	hopseal_curve_run(&job);
 	fuzz_require(is_genuine ? job.result == 0 : job.result == -EINVAL || job.result == -EBADMSG,

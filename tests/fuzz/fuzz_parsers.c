@@ -98,18 +98,28 @@ static int check_proof(struct hopseal_edhoc *e, struct hopseal_span message)
 	return err;
 }
 
-/* EDHOC_KDF for the state of every exchange here, whose PRK and TH are zeroes. */
+/* The PRK and TH of every exchange here are zeroes. */
+static struct hopseal_prk zero_prk(void)
+{
+	struct hopseal_prk prk;
+
+	fuzz_require(hopseal_prk_set(&prk, zeroes) == 0, "a PRK is set");
+	return prk;
+}
+
+/* EDHOC_KDF for that state. */
 static void derive(int label, uint8_t *out, size_t len)
 {
 	uint8_t buffer[48];
 	struct hopseal_writer w = hopseal_writer_of(buffer, sizeof(buffer));
+	struct hopseal_prk prk = zero_prk();
 	struct hopseal_span info;
 
 	hopseal_cbor_put_int(&w, label);
 	hopseal_cbor_put_bytes(&w, zeroes, HOPSEAL_HASH_SIZE);
 	hopseal_cbor_put_int(&w, (int64_t)len);
 	info = hopseal_written(&w);
-	fuzz_require(hopseal_hkdf_expand(zeroes, &info, 1, out, len) == 0, "a key is derived");
+	fuzz_require(hopseal_hkdf_expand(&prk, &info, 1, out, len) == 0, "a key is derived");
 }
 
 /* Makes message_2, 3 or 4 around a plaintext. The caller frees it. */
@@ -218,7 +228,8 @@ void fuzz_run(struct hopseal_span input)
 	enum parser parser = (enum parser)(first % 16);
 	struct hopseal_span bytes = fuzz_copy(hopseal_take_rest(&r));
 	struct hopseal_edhoc e = {.method = (first & STATIC_DH) != 0 ? HOPSEAL_EDHOC_STATIC_DH
-								     : HOPSEAL_EDHOC_SIGNATURES};
+								     : HOPSEAL_EDHOC_SIGNATURES,
+				  .prk = zero_prk()};
 	uint8_t x[HOPSEAL_EDHOC_X_SIZE];
 
 	switch (parser) {
@@ -318,7 +329,7 @@ void fuzz_make_seeds(void)
 	const struct blob credential = authority_credential(&claims.key, &claims);
 	const struct app_reading reading = {.boot_id = 70000, .seq = 300, .centi_celsius = -25};
 	struct hopseal_writer w = output();
-	struct hopseal_edhoc e = {0};
+	struct hopseal_edhoc e = {.prk = zero_prk()};
 
 	(void)hopseal_edhoc_write_1(&e, &w, suites, 2, zeroes, hopseal_span_of(zeroes, 1));
 	seed(MESSAGE_1, hopseal_written(&w));

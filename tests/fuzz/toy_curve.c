@@ -23,7 +23,7 @@ void hopseal_curve_run(struct hopseal_curve_job *job)
 	job->result = (job->point[1] & OFF_THE_CURVE) != 0 ? -EINVAL : 0;
 	switch (job->op) {
 	case HOPSEAL_CURVE_PUBLIC_KEY:
-		job->point[0] = 0x02;
+		job->point[0] = HOPSEAL_POINT_FULL;
 		memcpy(&job->point[1], x, sizeof(x));
 		break;
 	case HOPSEAL_CURVE_ECDH:

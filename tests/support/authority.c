@@ -93,7 +93,8 @@ struct key_pair key_pair_of(uint64_t number)
 	memcpy(pair.scalar, job.scalar, sizeof(pair.scalar));
 	host_curve_run(&job);
 	assert_int_equal(job.result, 0);
-	memcpy(pair.point, job.point, sizeof(pair.point));
+	memcpy(pair.full_point, job.point, sizeof(pair.full_point));
+	hopseal_point_compress(job.point, pair.point);
 	return pair;
 }
 
@@ -141,7 +142,7 @@ struct blob identity_record(const struct identity *identity)
 	LITERAL(&out, "\x87\x01");
 	string(&out, BYTES, identity->key.scalar, HOPSEAL_SCALAR_SIZE);
 	string(&out, BYTES, identity->credential.data, identity->credential.len);
-	string(&out, BYTES, identity->authority.point, HOPSEAL_POINT_SIZE);
+	string(&out, BYTES, identity->authority.full_point, HOPSEAL_FULL_POINT_SIZE);
 	head(&out, UINT, identity->channel);
 	head(&out, UINT, identity->pan_id);
 

@@ -21,6 +21,7 @@ struct blob {
 struct key_pair {
 	uint8_t scalar[HOPSEAL_SCALAR_SIZE];
 	uint8_t point[HOPSEAL_POINT_SIZE];
+	uint8_t full_point[HOPSEAL_FULL_POINT_SIZE];
 };
 
 struct claims {

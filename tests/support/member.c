@@ -18,7 +18,8 @@ void member_power_on(struct member *member)
 	host_node_power_on(member->node);
 	/* A node refuses to start on a malformed credential, so it is spoilt in RAM. */
 	if (member->credential == CREDENTIAL_DAMAGED) {
-		member_core(member)->keymgmt.identity.credential.role = HOPSEAL_ROLE_LEAF + 1;
+		member_core(member)->keymgmt.identity.credential.claims.role =
+			HOPSEAL_ROLE_LEAF + 1;
 	}
 }
 

@@ -23,6 +23,7 @@ AUTHORITY = Authority(ec.derive_private_key(7, ec.SECP256R1()))
 # The private key 1 has the curve's generator as its public key; that point's y is odd.
 NODE_KEY = ec.derive_private_key(1, ec.SECP256R1())
 GENERATOR_X = "6b17d1f2e12c4247f8bce6e563a440f277037d812deb33a0f4a13945d898c296"
+GENERATOR_Y = "4fe342e2fe1a7f9b8ee7eb4a7c0f9e162bce33576b315ececbb6406837bf51f5"
 CREDENTIAL = AUTHORITY.credential(
     bytes.fromhex("0123456789abcdef"), 258, Role.LEAF, NODE_KEY.public_key()
 )
@@ -72,8 +73,8 @@ def test_an_identity_page_has_the_stores_layout():
     settings = {Setting.TXPOWER_FIXED_DBM: -8, Setting.READING_INTERVAL: 2000}
     page = Identity(NODE_KEY, CREDENTIAL, NODE_KEY.public_key(), 15, 0x1234, settings).page()
     body = b"HSEL" + bytes.fromhex(
-        f"01 01 ec00 01000000 87 01 5820{1:064x} 5898{CREDENTIAL.hex()} 582103{GENERATOR_X}"
-        "0f 191234 a2 00 1907d0 08 27"
+        f"01 01 0c01 01000000 87 01 5820{1:064x} 5898{CREDENTIAL.hex()}"
+        f"584104{GENERATOR_X}{GENERATOR_Y} 0f 191234 a2 00 1907d0 08 27"
     )
     assert page == (body + hashlib.sha256(body).digest()[:8]).ljust(4096, b"\xff")
 

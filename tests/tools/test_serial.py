@@ -14,7 +14,7 @@ import cbor2
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from hopseal.authority import Authority, Role, compressed_point
+from hopseal.authority import Authority, Role, compressed_point, full_point
 from hopseal.fleet import monitor
 from hopseal.fleet.link import Link
 from hopseal.fleet.recorder import Recorder
@@ -138,7 +138,7 @@ def test_the_credential_is_for_the_key_that_the_node_made(hopseal, network, boar
     hopseal("enrol", "port", "--name", "a", "--eui64", SENSOR, "--set", "poll_interval=2s")
     key, inventory = board.key.public_key(), network.read()
     credential = network.authority().credential(bytes.fromhex(SENSOR), 1, Role.ROUTER, key)
-    authority = bytes.fromhex(inventory.authority)
+    authority = full_point(network.authority().key.public_key())
     assert board.grant == [1, credential, authority, 15, inventory.pan_id, {5: 2000}]
     assert "already enrolled as 'a'" in hopseal("enrol", "port", "--name", "b", fails=True)
 

@@ -29,6 +29,13 @@ def compressed_point(key: ec.EllipticCurvePublicKey) -> bytes:
     return key.public_bytes(serialization.Encoding.X962, serialization.PublicFormat.CompressedPoint)
 
 
+def full_point(key: ec.EllipticCurvePublicKey) -> bytes:
+    """Give a public key in SEC 1's uncompressed form, 65 bytes."""
+    return key.public_bytes(
+        serialization.Encoding.X962, serialization.PublicFormat.UncompressedPoint
+    )
+
+
 def _uint32(what: str, value: int) -> bytes:
     if not 0 < value < 1 << 32:
         raise HopsealError(f"{what} must be from 1 to {(1 << 32) - 1}, not {value}")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import cbor2
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from hopseal.authority import compressed_point
+from hopseal.authority import full_point
 from hopseal.errors import HopsealError
 from hopseal.settings import Setting
 
@@ -43,7 +43,7 @@ class Identity:
                 _RECORD_VERSION,
                 self.key.private_numbers().private_value.to_bytes(32, "big"),
                 self.credential,
-                compressed_point(self.authority),
+                full_point(self.authority),
                 self.channel,
                 self.pan_id,
                 {int(setting): value for setting, value in sorted(self.settings.items())},

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cbor2
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from hopseal.authority import Role, compressed_point
+from hopseal.authority import Role, compressed_point, full_point
 from hopseal.errors import HopsealError
 from hopseal.fleet.folder import Folder
 from hopseal.fleet.inventory import Entry, Holders, Inventory
@@ -63,7 +63,7 @@ def enrol(folder: Folder, link: Link, request: Request) -> Entry:
                 grant = [
                     _GRANT_FORMAT,
                     authority.credential(address, entry.serial, request.role, key),
-                    bytes.fromhex(inventory.authority),
+                    full_point(authority.key.public_key()),
                     inventory.channel,
                     inventory.pan_id,
                     {int(setting): value for setting, value in sorted(request.settings.items())},
