@@ -22,11 +22,18 @@ static K_SEM_DEFINE(wake, 0, 1);
 static K_SEM_DEFINE(started, 0, 1);
 static int start_result = -EAGAIN;
 
-/* Guards the three below. */
+/* Guards the two below. */
 static K_MUTEX_DEFINE(lock);
 static struct hopseal_node node;
 static sys_slist_t listeners;
-static uint64_t timer_due = HOPSEAL_NEVER;
+
+static void on_timer(struct k_timer *expired)
+{
+	hopseal_runner_wake();
+}
+
+/* Set only when the deadline moves. A timeout on each wait would program the RTC twice a frame. */
+static K_TIMER_DEFINE(timer, on_timer, NULL);
 
 struct hopseal_node *hopseal_lock(void)
 {
@@ -71,9 +78,10 @@ static uint64_t now(void *ctx)
 
 static void timer_set(void *ctx, uint64_t at)
 {
-	timer_due = at;
-	if (k_current_get() != &thread) {
-		hopseal_runner_wake();
+	if (at == HOPSEAL_NEVER) {
+		k_timer_stop(&timer);
+	} else {
+		k_timer_start(&timer, K_TIMEOUT_ABS_US(at), K_NO_WAIT);
 	}
 }
 
@@ -151,8 +159,7 @@ static bool step(void)
 		hopseal_node_curve_done(&node);
 		worked = true;
 	}
-	if (now(NULL) >= timer_due) {
-		timer_due = HOPSEAL_NEVER;
+	if (k_timer_status_get(&timer) > 0) {
 		hopseal_node_timer(&node);
 		worked = true;
 	}
@@ -173,13 +180,11 @@ static void run(void *p1, void *p2, void *p3)
 	for (;;) {
 		hopseal_lock();
 		bool worked = step();
-		uint64_t due = timer_due;
 
 		hopseal_unlock();
 		hopseal_l2_deliver();
 		if (!worked) {
-			(void)k_sem_take(&wake,
-					 due == HOPSEAL_NEVER ? K_FOREVER : K_TIMEOUT_ABS_US(due));
+			(void)k_sem_take(&wake, K_FOREVER);
 		}
 	}
 }
