@@ -28,5 +28,29 @@ tests:
     extra_configs:
       - CONFIG_SHELL=n
       - CONFIG_NET_SHELL=n
+  app.hopseal.many_neighbors:
+    extra_configs:
+      - CONFIG_HOPSEAL_NEIGHBOR_SLOTS=64
+  app.hopseal.no_energy:
+    extra_configs:
+      - CONFIG_HOPSEAL_ENERGY=n
+  app.hopseal.no_harvest_gate:
+    extra_configs:
+      - CONFIG_HOPSEAL_HARVEST_GATE=n
+  app.hopseal.no_signing:
+    extra_configs:
+      - CONFIG_HOPSEAL_SIGNING=n
+  app.hopseal.no_threshold:
+    extra_configs:
+      - CONFIG_HOPSEAL_TXPOWER_WITH_THRESHOLD=n
+  app.hopseal.no_speed:
+    extra_configs:
+      - CONFIG_HOPSEAL_SPEED=n
+  app.hopseal.no_fast_memory:
+    extra_configs:
+      - CONFIG_HOPSEAL_FAST_MEMORY=n
+  app.hopseal.no_log:
+    extra_configs:
+      - CONFIG_LOG=n
   app.hopseal.psa:
     extra_args: EXTRA_CONF_FILE=psa.conf

@@ -55,17 +55,8 @@ target_compile_options(hopseal PUBLIC
   "$<$<COMPILE_LANGUAGE:C>:-Wno-unused-parameter>"
 )
 
-function(hopseal_sources)
-  foreach(source ${ARGN})
-    get_filename_component(source "${source}" ABSOLUTE)
-    target_sources(hopseal PRIVATE "${source}")
-  endforeach()
-endfunction()
-
-function(hopseal_sources_ifdef option)
-  if(${option})
-    hopseal_sources(${ARGN})
-  endif()
-endfunction()
-
+include("${CMAKE_CURRENT_LIST_DIR}/sources.cmake")
 add_subdirectory("${HOPSEAL_ROOT}/subsys" "${CMAKE_CURRENT_BINARY_DIR}/subsys")
+
+include("${CMAKE_CURRENT_LIST_DIR}/speed.cmake")
+hopseal_optimise_for_speed("${mbedtls_dir}/library" hopseal_third_party "${tinycbor_dir}")

@@ -32,15 +32,12 @@ target_compile_options(hopseal_third_party PUBLIC
   "SHELL:-include \"${hopseal_generated}/autoconf.h\""
 )
 
-# On Cortex-M, GCC's first scheduling pass makes AES spill registers.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "cortex-m4")
-  target_compile_options(hopseal_third_party PRIVATE -fno-schedule-insns)
-endif()
-
 if(CONFIG_HOPSEAL_CURVE_CORTEX_M4)
   enable_language(ASM)
   target_sources(hopseal_third_party PRIVATE
     "${p256_dir}/p256-cortex-m4.c" "${p256_dir}/p256-cortex-m4-asm-gcc.S"
   )
   target_include_directories(hopseal_third_party SYSTEM PUBLIC "${p256_dir}")
+  # Its C half takes fewer instructions when it is built for size, as on Zephyr.
+  set_property(SOURCE "${p256_dir}/p256-cortex-m4.c" APPEND PROPERTY COMPILE_OPTIONS -Os)
 endif()

@@ -14,16 +14,13 @@ zephyr_library_named(hopseal)
 zephyr_library_include_directories("${HOPSEAL_ROOT}/subsys")
 zephyr_library_link_libraries(mbedTLS hopseal_third_party)
 
-function(hopseal_sources)
-  list(TRANSFORM ARGN PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
-  target_sources(hopseal PRIVATE ${ARGN})
-endfunction()
-
-function(hopseal_sources_ifdef option)
-  if(${option})
-    hopseal_sources(${ARGN})
-  endif()
-endfunction()
-
+include("${HOPSEAL_ROOT}/cmake/sources.cmake")
 add_subdirectory("${HOPSEAL_ROOT}/subsys" subsys)
 add_subdirectory("${HOPSEAL_ROOT}/port/zephyr" port)
+
+if(TARGET mbedTLSBase)
+  include("${HOPSEAL_ROOT}/cmake/speed.cmake")
+  hopseal_optimise_for_speed(
+    "${ZEPHYR_MBEDTLS_MODULE_DIR}/library" mbedTLSBase "${HOPSEAL_TINYCBOR_DIR}/src"
+  )
+endif()

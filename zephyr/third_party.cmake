@@ -25,16 +25,6 @@ function(hopseal_find_project variable project usual_path proof)
   set(${variable} "${path}" PARENT_SCOPE)
 endfunction()
 
-# Every frame runs through these. GCC's first scheduling pass makes AES spill its registers.
-if(TARGET mbedTLSBase AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
-  set(library "${ZEPHYR_MBEDTLS_MODULE_DIR}/library")
-  set_property(
-    SOURCE "${library}/aes.c" "${library}/block_cipher.c" "${library}/ccm.c" "${library}/sha256.c"
-    TARGET_DIRECTORY mbedTLSBase
-    APPEND PROPERTY COMPILE_OPTIONS -O2 -fno-schedule-insns -fno-tree-loop-distribute-patterns
-  )
-endif()
-
 zephyr_library_named(hopseal_third_party)
 
 hopseal_find_project(HOPSEAL_TINYCBOR_DIR tinycbor modules/lib/tinycbor src/cbor.h)

@@ -7,6 +7,7 @@ project(hopseal_bare C ASM)
 
 include(../../cmake/standalone.cmake)
 include(../../app/CMakeLists.txt)
+include(../cortex_m/memory.cmake)
 
 add_executable(firmware
   clock.c
@@ -24,7 +25,6 @@ target_include_directories(firmware PRIVATE ${APP_INCLUDE_DIR})
 target_link_libraries(firmware PRIVATE hopseal)
 
 set(linker_script ${CMAKE_CURRENT_SOURCE_DIR}/nrf52840.ld)
-# picolibc's default build copies and fills memory a byte at a time.
-target_link_options(firmware PRIVATE --picolibc-buildtype=release)
-target_link_options(firmware PRIVATE -nostartfiles -T${linker_script})
+hopseal_fast_memory(firmware memory_options)
+target_link_options(firmware PRIVATE ${memory_options} -nostartfiles -T${linker_script})
 set_target_properties(firmware PROPERTIES OUTPUT_NAME hopseal SUFFIX .elf LINK_DEPENDS ${linker_script})

@@ -42,7 +42,7 @@ def message_1(source: bytes, destination: bytes, number: int) -> bytes:
     return header + b"\x7e\x33\xf3\x00" + struct.pack(">H", checksum) + body
 
 
-def test_a_flood_takes_under_a_twentieth_of_the_cpu(image, image_kind, tmp_path):
+def test_a_flood_takes_under_a_twentieth_of_the_cpu(image, tmp_path):
     path = tmp_path / "flood.yaml"
     path.write_text(SCENARIO, "utf-8")
     scenario = Scenario(path)
@@ -69,6 +69,6 @@ def test_a_flood_takes_under_a_twentieth_of_the_cpu(image, image_kind, tmp_path)
     assert seen.counters["cookie_needed"] + seen.counters.get("rate_limited", 0) > 1500
     assert len(seen.reported) >= len(History.read(tmp_path / member.log_name).made) - 1 > 10
     assert seen.updates[member.eui64.hex()] >= 2
-    if image_kind == "zephyr" and share >= 0.05:
-        pytest.xfail(f"the Zephyr image misses the 5% target: {share:.1%}")
+    if share >= 0.05 and "assert_post_action" in trace.functions(image).values():
+        pytest.xfail(f"with Zephyr's asserts, the image misses the 5% target: {share:.1%}")
     assert share < 0.05

@@ -19,7 +19,7 @@ from hopseal.sim import images
 from hopseal.sim.scenario import Scenario
 
 _STATES = {"first_contact": "up", "known_peer": "rekeyed", "key_update": "updated"}
-_FUNCTIONS_PROFILED = 30
+_FUNCTIONS_PROFILED = 100
 
 
 def _handshakes(pair: Pair) -> dict[str, float]:
