@@ -5,7 +5,7 @@
 #ifndef SUPPORT_POWER_H_
 #define SUPPORT_POWER_H_
 
-#include "story.h"
+#include "wire.h"
 
 struct power_watch {
 	/* Only this member's frames, or everybody's if NULL. */
