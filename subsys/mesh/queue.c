@@ -17,6 +17,8 @@
 #define FAILURES_MAX       8
 /* A neighbour that lacked our key is greeted again well within this. */
 #define RECALL_TIME        HOPSEAL_SECONDS(30)
+/* A boot seems later than it was by the time that the HELLO took, with its retries. */
+#define HELLO_DELAY        HOPSEAL_MS(100)
 /* Lets a fragment clear the next two hops, which would drown its successor. */
 #define FRAGMENT_GAP       HOPSEAL_MS(12)
 /* A link that is only a short cut is not worth many tries. */
@@ -197,6 +199,11 @@ void hopseal_queue_sent(struct hopseal_mesh *mesh, enum hopseal_mac_outcome outc
 	} else if (piece->link == HOPSEAL_NO_LINK) {
 		set_state(mesh, piece, HOPSEAL_PIECE_FREE);
 	} else {
+		uint64_t trying =
+			HOPSEAL_MIN(mesh->env->now - piece->since, HOPSEAL_MS(UINT16_MAX));
+
+		piece->since = mesh->env->now - trying;
+		piece->acked_ms = (uint16_t)((uint32_t)trying / 1000U);
 		set_state(mesh, piece, HOPSEAL_PIECE_SENT);
 		if (hopseal_is_fragment(piece->data[0]) && mesh->waiting > 0 &&
 		    !hopseal_mesh_sleeps(mesh, piece->link)) {
@@ -218,7 +225,7 @@ void hopseal_queue_link_closed(struct hopseal_mesh *mesh, int link)
 }
 
 /*
- * A radio acknowledges frames that its node has no key for, so what went to the peer since it
+ * A radio acknowledges frames that its node has no key for, so what the peer acknowledged since it
  * booted goes again. What may have reached a sink before it booted does not: the sink has forgotten
  * which readings it reported, and would report one twice.
  */
@@ -228,14 +235,17 @@ void hopseal_queue_peer_returned(struct hopseal_mesh *mesh, int link, uint64_t b
 	bool is_sink = hopseal_mesh_role_of(mesh, link) == HOPSEAL_ROLE_SINK;
 
 	EACH_PIECE(mesh, piece) {
+		uint64_t acked_at = piece->since + HOPSEAL_MS(piece->acked_ms);
+
 		if (piece->link != link) {
 			continue;
 		}
-		if (piece->state == HOPSEAL_PIECE_SENT && piece->since >= booted_at &&
-		    piece->since + RECALL_TIME + polls >= mesh->env->now) {
+		if (piece->state == HOPSEAL_PIECE_SENT && acked_at + HELLO_DELAY >= booted_at &&
+		    acked_at + RECALL_TIME + polls >= mesh->env->now) {
 			set_state(mesh, piece, HOPSEAL_PIECE_WAITING);
-		} else if (piece->state == HOPSEAL_PIECE_WAITING && piece->since < booted_at &&
-			   is_sink && is_for_sink(piece)) {
+		}
+		if (piece->state == HOPSEAL_PIECE_WAITING && piece->since < booted_at && is_sink &&
+		    is_for_sink(piece)) {
 			drop(mesh, piece, HOPSEAL_REASON_PEER_REBOOTED);
 		}
 	}

@@ -72,6 +72,8 @@ struct hopseal_piece {
 	struct hopseal_addr originator;
 	struct hopseal_addr final;
 	uint32_t ticket;
+	/* From since until the radio acknowledged it. */
+	uint16_t acked_ms;
 	/* A hopseal_piece_state. */
 	uint8_t state;
 	/* The link that it was last sent on, and its sequence number there. */

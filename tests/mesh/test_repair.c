@@ -222,6 +222,45 @@ static void a_loop_of_four_is_found_and_undone(void **state)
 	loop_is_undone(*state, "01 12 23 34", 4);
 }
 
+/* The child is so near that it hears the weakest ACK of a parent that has no key yet. */
+static void send_during_reboot(uint64_t seed, bool through_router, uint64_t downtime)
+{
+	struct story *story = story_new(seed);
+	struct member *sink;
+	struct member *parent;
+	struct member *child;
+
+	story_set(story, HOPSEAL_SETTING_READING_INTERVAL, 0);
+	sink = story_add(story, HOPSEAL_ROLE_SINK, 0, 0);
+	parent = through_router ? story_add(story, HOPSEAL_ROLE_ROUTER, 10, 0) : sink;
+	child = story_add(story, HOPSEAL_ROLE_ROUTER, through_router ? 12 : 2, 0);
+	members_set_loss(sink, child, through_router ? OUT_OF_RANGE_DB : 0);
+	story_run(story, SECONDS(90));
+
+	host_node_power_off(parent->node);
+	assert_int_equal(pattern_send(child, &hopseal_addr_sink, 1), 0);
+	story_run(story, downtime);
+	member_power_on(parent);
+	story_run(story, MINUTES(1));
+
+	/* A sink may have reported it just before it forgot, so there it is not sent again. */
+	assert_int_equal(sink->datagrams, through_router);
+	assert_int_equal(member_counter(child, HOPSEAL_REASON_PEER_REBOOTED), !through_router);
+	story_free(story);
+}
+
+static void a_frame_first_tried_while_its_parent_reboots_is_delivered_or_counted(void **state)
+{
+	static const unsigned int downtimes_ms[] = {20, 300, 1500};
+
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		for (size_t i = 0; i < HOPSEAL_COUNT(downtimes_ms); i++) {
+			send_during_reboot(seed, true, MS(downtimes_ms[i]));
+			send_during_reboot(seed, false, MS(downtimes_ms[i]));
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -234,6 +273,8 @@ int main(void)
 		STORY(a_router_that_was_off_for_three_rotations_returns_with_its_children),
 		STORY(a_loop_of_two_is_found_and_undone),
 		STORY(a_loop_of_four_is_found_and_undone),
+		cmocka_unit_test(
+			a_frame_first_tried_while_its_parent_reboots_is_delivered_or_counted),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
