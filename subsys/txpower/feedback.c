@@ -65,12 +65,13 @@ void hopseal_txpower_heard(struct hopseal_txpower *tp, int link, const struct ho
 	struct hopseal_txpower_link *l = &tp->links[link];
 	size_t gap;
 
-	l->received++;
 	if (duplicate) {
-		/* Anyone can replay a frame from close by, so its strength is not taken. */
+		/* Anyone can replay a frame from close by, so it is neither counted nor measured.
+		 */
 		heard_duplicate(tp, link);
 		return;
 	}
+	l->received++;
 	gap = advance(&l->heard, frame);
 	gap = HOPSEAL_CLAMP(gap, 1, HOPSEAL_FEEDBACK_SAMPLES);
 	memmove(&l->heard_levels[gap], l->heard_levels, HOPSEAL_FEEDBACK_SAMPLES - gap);

@@ -13,7 +13,7 @@ struct hopseal_feedback {
 	bool sampled;
 	bool first;
 	bool jumped;
-	/* How many of our transmissions have arrived since its last report. */
+	/* How many of our frames it has accepted since its last report. */
 	uint8_t arrived;
 };
 

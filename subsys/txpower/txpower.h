@@ -61,7 +61,7 @@ struct hopseal_txpower_link {
 	/* Transmissions since its last report, and how many it had received by then. */
 	uint8_t attempts;
 	uint8_t acknowledged;
-	/* Its transmissions that we received, counted round; and frames since our last report. */
+	/* Its frames that we accepted, counted round; and frames since our last report. */
 	uint8_t received;
 	uint8_t unreported;
 	uint8_t report_every;

@@ -4,22 +4,7 @@
 
 #include "support/power.h"
 
-#define RECORDED_MAX 512
-
-struct tape {
-	struct host_frame frames[RECORDED_MAX];
-	size_t count;
-};
-
 static struct tape tape;
-
-static void record(void *ctx, struct host_node *sender, const struct host_frame *frame)
-{
-	(void)ctx;
-	if (sender != NULL && host_frame_header(frame).secured && tape.count < RECORDED_MAX) {
-		tape.frames[tape.count++] = *frame;
-	}
-}
 
 /* Records both ends while the link is strong, then weakens it until it needs much more power. */
 static void record_then_weaken(struct story *story, struct member **sink, struct member **node)
@@ -27,10 +12,9 @@ static void record_then_weaken(struct story *story, struct member **sink, struct
 	story_set(story, HOPSEAL_SETTING_READING_INTERVAL, 1000);
 	*sink = story_add(story, HOPSEAL_ROLE_SINK, 0, 0);
 	*node = story_add(story, HOPSEAL_ROLE_ROUTER, 8, 0);
-	tape.count = 0;
-	story->observer.frame = record;
+	tape_start(&tape, story);
 	story_run(story, MINUTES(2));
-	story->observer.frame = NULL;
+	tape_stop(&tape);
 	assert_int_equal(member_dbm(*node, *sink), -20);
 
 	members_set_loss(*node, *sink, 28);
@@ -42,8 +26,11 @@ static void record_then_weaken(struct story *story, struct member **sink, struct
 static void play(struct story *story, void (*change)(struct host_frame *frame, size_t place))
 {
 	for (size_t i = 0; i < tape.count; i++) {
-		struct host_frame frame = tape.frames[i];
+		struct host_frame frame = tape.frames[i].frame;
 
+		if (!host_frame_header(&frame).secured) {
+			continue;
+		}
 		frame.dbm = 8;
 		if (change != NULL) {
 			change(&frame, i);
@@ -63,6 +50,7 @@ static void assert_power_holds(struct story *story, struct member *sink, struct 
 		assert_true(member_dbm(node, sink) >= up);
 		assert_true(member_dbm(sink, node) >= down);
 	}
+	tape_free(&tape);
 }
 
 static void replayed_reports_lower_nothing(void **state)
@@ -140,6 +128,36 @@ static void power_climbs_when_feedback_stops(void **state)
 	assert_int_equal(member_dbm(node, sink), -20);
 }
 
+static void lose_every_other(void *ctx, struct host_node *sender, struct host_frame *frame,
+			     struct host_fate *fate)
+{
+	const struct member *node = sender->user;
+	static size_t sent;
+
+	if (node == ctx && host_frame_header(frame).secured) {
+		fate->lost = sent++ % 2 == 0;
+		for (unsigned int copy = 1; !fate->lost && copy <= 3; copy++) {
+			host_network_inject(node->story->network,
+					    story_now(node->story) + MS(100) * copy,
+					    (struct host_position){.x = 1}, frame);
+		}
+	}
+}
+
+static void echoes_do_not_hide_losses_from_the_threshold_policy(void **state)
+{
+	struct story *story = *state;
+	struct pair pair;
+
+	story_set(story, HOPSEAL_SETTING_TXPOWER_POLICY, HOPSEAL_TXPOWER_THRESHOLD);
+	story_set(story, HOPSEAL_SETTING_READING_INTERVAL, 1000);
+	pair = story_add_joined_pair(story);
+	story_hook(story, lose_every_other, pair.router);
+	story_run(story, MINUTES(10));
+	assert_true(member_counter(pair.sink, HOPSEAL_REASON_DUPLICATE) > 1000);
+	assert_int_equal(member_dbm(pair.router, pair.sink), 8);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -147,6 +165,7 @@ int main(void)
 		STORY(forged_reports_lower_nothing),
 		STORY(a_loud_echo_of_the_latest_frame_lowers_nothing),
 		STORY(power_climbs_when_feedback_stops),
+		STORY(echoes_do_not_hide_losses_from_the_threshold_policy),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
