@@ -29,7 +29,7 @@ class Board:
     def __init__(self):
         self.key = ec.generate_private_key(ec.SECP256R1())
         self.status = self.grant = self.deaf_to = None
-        self.upload, self.challenges = b"", []
+        self.upload, self.challenges, self.asked = b"", [], []
         self.plug_in()
 
     def plug_in(self):
@@ -88,6 +88,8 @@ class Board:
                 self.say("revocation", version=self.status["revocation"])
             case ["challenge", "all", digits]:
                 self.challenges.append(bytes.fromhex(digits))
+            case ["challenge", node, digits]:
+                self.asked.append((node, bytes.fromhex(digits)))
             case _:
                 return "invalid"
         return None
@@ -207,6 +209,15 @@ def test_the_monitor_records_only_fresh_signatures_of_members(hopseal, network, 
     refusals = [line.rpartition(" ")[2] for line in watch.news if line.startswith("Refused")]
     assert refusals == ["signature", "challenge", "revoked"]
     assert [(row["seq"], row["signed"]) for row in rows()] == [("0", "true")]
+
+
+def test_a_member_that_missed_the_challenge_is_sent_it_once_in_each_boot(watch, sink):
+    for change in ({}, {"seq": 1}, {"from": "00" * 8}):
+        sink.say("reading", **reading(0) | change)
+    watch.until(lambda: len(rows()) == 3 and sink.asked)
+    sink.say("reading", **reading(0) | {"boot": 99})
+    watch.until(lambda: len(rows()) == 4 and len(sink.asked) > 1)
+    assert sink.asked == [(SENSOR, sink.challenges[0])] * 2
 
 
 def test_the_table_shows_routed_nodes_by_name_before_they_report(hopseal, sink):

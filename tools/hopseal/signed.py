@@ -78,9 +78,9 @@ class Verifier:
         self.challenge = challenge
         return challenge
 
-    def command(self) -> str:
-        """The line that makes a sink send the challenge to every node."""
-        return f"hopseal challenge all {self.challenge.hex()}"
+    def command(self, node: str = "all") -> str:
+        """The line that makes a sink send the challenge to an EUI-64, or to every node."""
+        return f"hopseal challenge {node} {self.challenge.hex()}"
 
     def verify(self, event: Mapping[str, object]) -> SignedReading:
         """Check a sink's "signed" event. Raises RefusedError."""

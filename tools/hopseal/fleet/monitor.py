@@ -52,6 +52,9 @@ class Monitor:
         self._inventory_stamp = (0, 0)
         self._verifier: signed.Verifier | None = None
         self._next_challenge = 0.0
+        self._challenged: dict[str, int] = {}
+        """The boot in which each member last answered the challenge, or was sent it by name."""
+        self._unchallenged: set[str] = set()
         self._sink_due = 0.0
         self._complaint = ""
         self._load_inventory()
@@ -109,6 +112,7 @@ class Monitor:
         now, every = time.monotonic(), self._options.challenge_every
         if every and now >= self._next_challenge:
             self._verifier.new_challenge()
+            self._challenged.clear()
             self._next_challenge, self._sink_due = now + every, 0.0
         if now >= self._sink_due:
             self._sink_due = math.inf
@@ -117,6 +121,8 @@ class Monitor:
             link.command("routes")
             if every:
                 link.command(self._verifier.command().removeprefix("hopseal "))
+        while every and self._unchallenged:
+            link.command(self._verifier.command(self._unchallenged.pop()).removeprefix("hopseal "))
 
     def _take(self, event: Event) -> None:
         if event["event"] == "boot":
@@ -143,8 +149,15 @@ class Monitor:
         return Reading(good.eui64.hex(), good.boot, good.seq, good.celsius, signed=True)
 
     def _record(self, reading: Reading | None) -> None:
-        if reading and self.view.add(reading) and self._recorder:
+        if not reading or not self.view.add(reading):
+            return
+        if self._recorder:
             self._recorder.write(reading, self.view.name(reading.eui64))
+        # A node that joined or rebooted since the challenge went to all does not have it.
+        if self.view.is_member(reading.eui64):
+            if not reading.signed and self._challenged.get(reading.eui64) != reading.boot:
+                self._unchallenged.add(reading.eui64)
+            self._challenged[reading.eui64] = reading.boot
 
 
 def run(folder: Folder, options: Options) -> None:

@@ -87,6 +87,9 @@ class View:
         ranked = sorted(inventory.entries, key=lambda entry: not entry.revoked_in)
         self._entries = {entry.eui64: entry for entry in ranked}
 
+    def is_member(self, address: str) -> bool:
+        return address in self._entries
+
     def name(self, address: str) -> str:
         return self._entries[address].name if address in self._entries else address
 
