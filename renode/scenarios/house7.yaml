@@ -11,7 +11,7 @@ nodes:
   - {name: garden, at: [38, 6, 0], role: leaf, config: {poll_interval: 5s}}
   - {name: landing, at: [15, 3, 1]}
   - {name: bedroom, at: [26, 8, 1]}
-  - {name: tag, at: [1, 2, 0]}
+  - {name: tag, at: [-1, 2, 0]}
 events:
-  - {at: 20s, move: {node: tag, to: [4, 8, 0], speed: 0.1 m/s}}
+  - {at: 20s, move: {node: tag, to: [-4, 8, 0], speed: 0.1 m/s}}
   - {at: 65s, reboot: hall}
