@@ -85,7 +85,7 @@ static enum hopseal_reason take_message_1(struct hopseal_keymgmt *km,
 		hopseal_guard_refuse(km, exchange, HOPSEAL_REFUSAL_BUSY);
 		return HOPSEAL_REASON_NO_ENERGY;
 	}
-	s = hopseal_session_new(km, exchange, false);
+	s = hopseal_session_new(km, exchange, HOPSEAL_CAUSE_PEER);
 	if (s == NULL) {
 		hopseal_guard_refuse(km, exchange, HOPSEAL_REFUSAL_BUSY);
 		return HOPSEAL_REASON_HANDSHAKE_BUSY;

@@ -239,11 +239,13 @@ int hopseal_edhoc_read_1(struct hopseal_edhoc *e, struct hopseal_span message,
 	return r.failed ? -EBADMSG : hopseal_sha256(&message, 1, e->th);
 }
 
+#ifdef CONFIG_HOPSEAL_EDHOC_STATIC_DH
 void hopseal_edhoc_write_suites_error(struct hopseal_writer *w)
 {
 	hopseal_cbor_put_int(w, ERROR_WRONG_SUITE);
 	hopseal_cbor_put_int(w, HOPSEAL_EDHOC_SUITE);
 }
+#endif
 
 static int split_message_2(struct hopseal_span message, uint8_t *g_y,
 			   struct hopseal_span *ciphertext)

@@ -67,7 +67,7 @@ int hopseal_edhoc_write_1(struct hopseal_edhoc *e, struct hopseal_writer *w, con
 int hopseal_edhoc_read_1(struct hopseal_edhoc *e, struct hopseal_span message,
 			 uint8_t g_x[HOPSEAL_EDHOC_X_SIZE]);
 
-/* The error message that answers a wrong suite. */
+/* The error message that answers a wrong suite, in test builds. Nodes send a refusal. */
 void hopseal_edhoc_write_suites_error(struct hopseal_writer *w);
 
 /* Finds G_Y in message_2. */

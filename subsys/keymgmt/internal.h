@@ -63,10 +63,10 @@ struct hopseal_session *hopseal_session_ours(struct hopseal_keymgmt *km,
 /* NULL if there is no room. */
 struct hopseal_session *hopseal_session_new(struct hopseal_keymgmt *km,
 					    const struct hopseal_exchange *exchange,
-					    bool initiator);
+					    enum hopseal_cause cause);
 /* Returns 0 or -EBUSY. */
 int hopseal_session_start(struct hopseal_keymgmt *km, const struct hopseal_addr *peer, bool secured,
-			  bool urgent);
+			  enum hopseal_cause cause);
 /* Whether a stranger's handshake is taking up a session. */
 bool hopseal_session_has_strangers(const struct hopseal_keymgmt *km);
 /* Whether its message is one that anybody can draw, and so must not hold up other traffic. */

@@ -19,6 +19,18 @@ int hopseal_keymgmt_init(struct hopseal_keymgmt *km, struct hopseal_env *env,
 	return hopseal_revocation_load(km);
 }
 
+void hopseal_keymgmt_forget(struct hopseal_keymgmt *km, bool job_ended)
+{
+	hopseal_wipe(&km->identity, sizeof(km->identity));
+	hopseal_wipe(km->links, sizeof(km->links));
+	hopseal_wipe(km->sessions, sizeof(km->sessions));
+	hopseal_wipe(&km->guard, sizeof(km->guard));
+	hopseal_wipe(&km->jobs.spare, sizeof(km->jobs.spare));
+	if (job_ended) {
+		hopseal_wipe(&km->jobs, sizeof(km->jobs));
+	}
+}
+
 void hopseal_keymgmt_service(struct hopseal_keymgmt *km)
 {
 	/* The interval may have been shortened since the key was made. */
@@ -112,5 +124,6 @@ int hopseal_keymgmt_connect(struct hopseal_keymgmt *km, const struct hopseal_add
 	if (!hopseal_links_admits(km, peer, true, urgent)) {
 		return -ENOSPC;
 	}
-	return hopseal_session_start(km, peer, false, urgent);
+	return hopseal_session_start(km, peer, false,
+				     urgent ? HOPSEAL_CAUSE_URGENT : HOPSEAL_CAUSE_OURS);
 }

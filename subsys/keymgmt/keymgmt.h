@@ -18,6 +18,10 @@ struct hopseal_greeting {
 int hopseal_keymgmt_init(struct hopseal_keymgmt *km, struct hopseal_env *env,
 			 struct hopseal_linksec *linksec, const struct hopseal_identity *identity);
 
+/* Wipes every secret of a node that has stopped. The port's job is left alone until it has ended.
+ */
+void hopseal_keymgmt_forget(struct hopseal_keymgmt *km, bool job_ended);
+
 /* Does whatever has come due. */
 void hopseal_keymgmt_service(struct hopseal_keymgmt *km);
 

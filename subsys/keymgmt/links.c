@@ -197,7 +197,7 @@ static int claim_slot(struct hopseal_keymgmt *km, const struct hopseal_session *
 	}
 	/* A new credential starts a new link, so that no key outlives the one that it came from. */
 	if (link == HOPSEAL_NO_LINK) {
-		link = choose_slot(km, s->initiator, s->urgent);
+		link = choose_slot(km, s->initiator, s->cause == HOPSEAL_CAUSE_URGENT);
 	}
 	if (link == HOPSEAL_NO_LINK) {
 		return link;
@@ -275,8 +275,12 @@ static void resolve_doubt(struct hopseal_keymgmt *km, int link)
 	l->doubt_at = hopseal_after_about(km->env, DOUBT_RETRY << l->doubt_tries);
 	l->doubt_tries = HOPSEAL_MIN(l->doubt_tries + 1, DOUBT_DOUBLINGS);
 	hopseal_session_end_all(km, peer, NULL, true);
-	if (hopseal_session_ours(km, peer) == NULL) {
-		(void)hopseal_session_start(km, peer, false, false);
+	/* A sleeper would not hear message_1. If it has lost the link, it starts again itself. */
+	if (hopseal_session_ours(km, peer) == NULL &&
+	    hopseal_sleepers_interval(hopseal_linksec_sleepers(km->linksec), link) == 0) {
+		(void)hopseal_session_start(km, peer, false,
+					    l->use == HOPSEAL_LINK_PARENT ? HOPSEAL_CAUSE_OURS
+									  : HOPSEAL_CAUSE_HINT);
 	}
 }
 

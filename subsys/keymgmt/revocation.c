@@ -170,8 +170,10 @@ void hopseal_revocation_take_result(struct hopseal_keymgmt *km, int result)
 	}
 	rev->stored = false;
 	if (result != 0) {
-		hopseal_count(km->env, HOPSEAL_REASON_REVOCATION_INVALID);
-		drop_source(km, false);
+		/* If our own back end failed, the list may well be good. */
+		hopseal_count(km->env, result == -EIO ? HOPSEAL_REASON_CRYPTO_FAILED
+						      : HOPSEAL_REASON_REVOCATION_INVALID);
+		drop_source(km, result == -EIO);
 		return;
 	}
 	rev->step = HOPSEAL_LIST_IDLE;

@@ -111,7 +111,7 @@ void hopseal_rotation_service(struct hopseal_keymgmt *km, int link)
 	    hopseal_linksec_reach(km->linksec, link)) {
 		try_later(km, link, HANDSHAKE_RETRY);
 		(void)hopseal_session_start(km, hopseal_linksec_peer(km->linksec, link), true,
-					    false);
+					    HOPSEAL_CAUSE_OURS);
 	}
 }
 

@@ -117,17 +117,24 @@ void hopseal_session_watch_store(struct hopseal_keymgmt *km)
 	}
 }
 
+/* Whether anybody in range could have caused a handshake. */
+static bool is_unbidden(const struct hopseal_exchange *exchange, enum hopseal_cause cause)
+{
+	return !exchange->secured && (cause == HOPSEAL_CAUSE_PEER || cause == HOPSEAL_CAUSE_HINT);
+}
+
 /* Strangers never hold every session, so they cannot keep a link from rotating. */
 struct hopseal_session *hopseal_session_new(struct hopseal_keymgmt *km,
-					    const struct hopseal_exchange *exchange, bool initiator)
+					    const struct hopseal_exchange *exchange,
+					    enum hopseal_cause cause)
 {
-	bool stranger = !initiator && !exchange->secured;
+	bool stranger = is_unbidden(exchange, cause);
 	struct hopseal_session *chosen = NULL;
 	struct hopseal_session *stale = NULL;
 	size_t strangers = 0;
 
 	HOPSEAL_EACH_SESSION(km, s) {
-		strangers += is_strangers(s);
+		strangers += s->step != HOPSEAL_STEP_FREE && is_unbidden(&s->exchange, s->cause);
 		if (s->step == HOPSEAL_STEP_FREE) {
 			chosen = s;
 		} else if (is_stale(km, s) && (is_strangers(s) || !stranger) &&
@@ -145,7 +152,8 @@ struct hopseal_session *hopseal_session_new(struct hopseal_keymgmt *km,
 	}
 	chosen->step = HOPSEAL_STEP_EPHEMERAL;
 	chosen->exchange = *exchange;
-	chosen->initiator = initiator;
+	chosen->initiator = cause != HOPSEAL_CAUSE_PEER;
+	chosen->cause = (uint8_t)cause;
 	chosen->started_at = km->env->now;
 	chosen->edhoc.method = HOPSEAL_EDHOC_SIGNATURES;
 	/* The job that it needs is chosen when the node next runs. */
@@ -154,11 +162,10 @@ struct hopseal_session *hopseal_session_new(struct hopseal_keymgmt *km,
 }
 
 int hopseal_session_start(struct hopseal_keymgmt *km, const struct hopseal_addr *peer, bool secured,
-			  bool urgent)
+			  enum hopseal_cause cause)
 {
 	const struct hopseal_exchange exchange = {
 		.peer = *peer, .id = (uint8_t)hopseal_random(km->env, 256), .secured = secured};
-	struct hopseal_session *s;
 
 	if (!hopseal_gate_allows(km->env, HOPSEAL_WORK_HANDSHAKE)) {
 		hopseal_count(km->env, HOPSEAL_REASON_NO_ENERGY);
@@ -168,12 +175,10 @@ int hopseal_session_start(struct hopseal_keymgmt *km, const struct hopseal_addr 
 		hopseal_count(km->env, HOPSEAL_REASON_RATE_LIMITED);
 		return -EBUSY;
 	}
-	s = hopseal_session_new(km, &exchange, true);
-	if (s == NULL) {
+	if (hopseal_session_new(km, &exchange, cause) == NULL) {
 		hopseal_count(km->env, HOPSEAL_REASON_HANDSHAKE_BUSY);
 		return -EBUSY;
 	}
-	s->urgent = urgent;
 	return 0;
 }
 

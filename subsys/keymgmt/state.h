@@ -108,6 +108,16 @@ enum hopseal_step {
 	HOPSEAL_STEP_DONE,
 };
 
+/* Why a handshake began. */
+enum hopseal_cause {
+	HOPSEAL_CAUSE_PEER,
+	HOPSEAL_CAUSE_OURS,
+	/* We need this link more than we need a child's. */
+	HOPSEAL_CAUSE_URGENT,
+	/* A hint, which anybody can forge, named a neighbour that is not our parent. */
+	HOPSEAL_CAUSE_HINT,
+};
+
 /* One message, kept whole so that a resend repeats its bytes. */
 struct hopseal_flight {
 	uint8_t type;
@@ -135,8 +145,8 @@ struct hopseal_session {
 	enum hopseal_step step;
 	struct hopseal_exchange exchange;
 	bool initiator;
-	/* The initiator needs this link more than it needs a child's. */
-	bool urgent;
+	/* A hopseal_cause. */
+	uint8_t cause;
 	uint8_t resends;
 	uint64_t started_at;
 	/* When our last message was made, and when the initiator sends it again. */

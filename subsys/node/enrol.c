@@ -165,7 +165,8 @@ int hopseal_node_factory_reset(struct hopseal_node *node)
 		node->running = false;
 		node->env.port->radio_listen(node->env.ctx, false);
 	}
-	hopseal_wipe(&node->keymgmt.identity, sizeof(node->keymgmt.identity));
+	hopseal_keymgmt_forget(&node->keymgmt, false);
+	hopseal_wipe(&node->linksec, sizeof(node->linksec));
 	/* The identity goes first: a node must never start again without its revocation list. */
 	err = erase(node, HOPSEAL_RECORD_IDENTITY);
 	return err == 0 ? erase_all_but_identity(node) : err;

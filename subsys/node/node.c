@@ -150,5 +150,7 @@ void hopseal_node_curve_done(struct hopseal_node *node)
 
 		hopseal_meter_curve(&node->meter, us, for_keys);
 		hopseal_node_leave(node);
+	} else {
+		hopseal_keymgmt_forget(&node->keymgmt, true);
 	}
 }

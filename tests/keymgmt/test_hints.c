@@ -134,6 +134,28 @@ static void forged_beacons_evict_no_link_and_raise_no_alarm(void **state)
 	assert_undisturbed(story, pair);
 }
 
+static void hints_that_name_silent_children_leave_room_for_a_rekey(void **state)
+{
+	static const uint8_t hint[] = {HOPSEAL_NOTICE_HINT << 4, 0};
+	struct story *story = *state;
+	struct pair pair = story_add_joined_pair(story);
+	struct member *children[HOPSEAL_SESSIONS + 1];
+
+	for (size_t i = 0; i < HOPSEAL_COUNT(children); i++) {
+		children[i] = story_add(story, HOPSEAL_ROLE_ROUTER, -5, (double)i);
+		members_set_loss(children[i], pair.router, 100);
+		assert_true(story_run_until_agreed(story, pair.sink, children[i], MINUTES(1)));
+		host_node_power_off(children[i]->node);
+	}
+	for (size_t i = 0; i < HOPSEAL_COUNT(children); i++) {
+		forge(children[i], pair.sink, hint, sizeof(hint));
+	}
+	story_run(story, SECONDS(2));
+	assert_int_equal(hopseal_node_rekey(member_core(pair.router), NULL, true), 0);
+	story_run(story, SECONDS(1));
+	assert_int_equal(pair.router->events[HOPSEAL_EVENT_LINK_REKEYED], 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -141,6 +163,7 @@ int main(void)
 		STORY(a_forged_hint_removes_no_key_even_while_the_peer_cannot_answer),
 		STORY(a_hint_timed_to_a_failing_forged_handshake_does_not_cost_the_parent),
 		STORY(forged_beacons_evict_no_link_and_raise_no_alarm),
+		STORY(hints_that_name_silent_children_leave_room_for_a_rekey),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

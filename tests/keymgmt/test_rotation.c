@@ -2,6 +2,8 @@
 
 /* Keys are replaced on time, lose no traffic, and leave nothing behind. */
 
+#include <hopseal/enrol.h>
+
 #include "support/wire.h"
 
 static bool holds(const struct member *member, const void *secret, size_t len)
@@ -170,6 +172,29 @@ static void an_initiator_whose_new_key_the_peer_has_dropped_starts_over(void **s
 	}
 }
 
+static void a_factory_reset_wipes_every_key_even_during_a_handshake(void **state)
+{
+	struct story *story = *state;
+	struct pair pair = story_add_joined_pair(story);
+	const struct hopseal_node *node = member_core(pair.router);
+	const struct hopseal_key key =
+		member_keys(pair.router, pair.sink)->keys[HOPSEAL_KEY_CURRENT];
+	const struct hopseal_key broadcast = node->linksec.broadcast;
+	const struct hopseal_keymgmt_link link = node->keymgmt.links[0];
+
+	assert_int_equal(hopseal_node_rekey(member_core(pair.router), NULL, true), 0);
+	for (int ms = 0; node->keymgmt.jobs.job.op != HOPSEAL_CURVE_SIGN; ms++) {
+		assert_true(ms < 1000);
+		story_run(story, MS(1));
+	}
+	assert_int_equal(hopseal_node_factory_reset(member_core(pair.router)), 0);
+	story_run(story, SECONDS(1));
+	assert_false(holds(pair.router, pair.router->identity.key.scalar, HOPSEAL_SCALAR_SIZE));
+	assert_false(holds(pair.router, key.bytes, sizeof(key.bytes)));
+	assert_false(holds(pair.router, broadcast.bytes, sizeof(broadcast.bytes)));
+	assert_false(holds(pair.router, link.prk_out, sizeof(link.prk_out)));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -180,6 +205,7 @@ int main(void)
 		STORY(a_silent_link_is_closed_and_all_its_keys_wiped),
 		STORY(a_shorter_interval_replaces_an_old_key_and_closes_no_link),
 		STORY(an_initiator_whose_new_key_the_peer_has_dropped_starts_over),
+		STORY(a_factory_reset_wipes_every_key_even_during_a_handshake),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
