@@ -11,4 +11,5 @@ Test Template       Console Should Contain
 Address Mapping     board    TESTSUITE address succeeded
 Compression         board    TESTSUITE compression succeeded
 Storage             board    TESTSUITE storage succeeded
+Store Voltage       board    TESTSUITE supply succeeded
 Whole Image         board    PROJECT EXECUTION SUCCESSFUL
