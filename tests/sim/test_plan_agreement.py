@@ -51,3 +51,21 @@ def test_the_plan_and_a_simulated_leaf_agree_within_a_tenth(tmp_path, capsys, sc
     assert plan["power_w"] == pytest.approx(watts, rel=0.1)
     # Sleep is most of a leaf's energy, and would hide a wrong model of the protocol.
     assert plan["radio_on_fraction"] == pytest.approx(leaf.radio_on_fraction, rel=0.1)
+
+
+@pytest.mark.usefixtures("host_program")
+@pytest.mark.parametrize("capacitor", ["4.7mF", "10mF", "0.1F"])
+def test_a_node_joins_just_above_the_planned_start_voltage_and_not_below(
+    tmp_path, capsys, capacitor
+):
+    assert main(["plan", "--json", "--capacitor", capacitor]) == 0
+    start_v = json.loads(capsys.readouterr().out)["harvest"]["gates"]["handshake"]["start_v"]
+    path = tmp_path / "pair.yaml"
+    for full_v in (start_v - 0.01, start_v + 0.01):
+        supply = f"{{capacitor: {capacitor}, panel: 50mW, daylight: 24h, full: {full_v:.3f}V"
+        path.write_text(PAIR.replace("leaf}", f"leaf, supply: {supply}, restart: 1.9V}}}}"))
+        words = ["sim", str(path), "--engine=host", "--set=duration=5min", f"--out={tmp_path}"]
+        assert main(words) == 0
+        held_back = "The harvest gate kept leaf from joining" in capsys.readouterr().out
+        summary = json.loads((tmp_path / "summary.json").read_text())
+        assert (summary["keys"]["handshakes"] == 0) == held_back == (full_v < start_v)

@@ -192,7 +192,7 @@ def test_a_path_in_a_board_starts_beside_the_board(plan, tmp_path):
         ("version: 1\n", "", "the key 'version' is missing"),
         ("200 ms", "200 cycles", "b.yaml:7: verify: a count needs the board's 'clock'"),
         ("sleep: 1 uA", "radio: cc2402", "b.yaml:5: no radio is named 'cc2402'"),
-        ("[bold]", "\\e[1m", "b.yaml:2: description: expected at most 500 printable"),
+        ("[bold]", "\\e[1m", "b.yaml:2: description: '\\x1b' is not a printable"),
         ("active: 5 mA\n", "", "give either 'active' or 'scaling'"),
     ],
 )

@@ -89,6 +89,7 @@ def _harvester(args: argparse.Namespace, board: Board) -> Harvester | None:
         farads=args.capacitor,
         full_v=args.capacitor_voltage or args.voltage or board.voltage,
         overhead_j=board.harvest_overhead if args.overhead is None else args.overhead,
+        firmware=board.gate,
         daylight_s=args.daylight or DAY,
         panel_v=args.panel_voltage,
         panel_w=args.panel,

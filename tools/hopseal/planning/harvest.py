@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from hopseal.display import duration, si
 from hopseal.errors import HopsealError
+from hopseal.planning.parts import FirmwareGate
 from hopseal.planning.quantities import DAY
 
 MARGIN = 2
@@ -16,6 +17,7 @@ class Harvester:
     farads: float
     full_v: float
     overhead_j: float
+    firmware: FirmwareGate | None = None
     daylight_s: float = DAY
     panel_v: float | None = None
     panel_w: float | None = None
@@ -31,7 +33,7 @@ class Gate:
     rule_v: float
     """Where the capacitor holds twice that, and the board's overhead."""
     start_v: float
-    """Higher than the rule's if that would count on energy below the board's least voltage."""
+    """Where the firmware's gate opens, or else the rule's without energy that cannot be used."""
 
 
 @dataclass(frozen=True)
@@ -66,11 +68,16 @@ def size(
     def volts_for(joules: float) -> float:
         return math.sqrt(2 * joules / h.farads)
 
+    def start_j(name: str, joules: float) -> float:
+        if h.firmware is None:
+            return MARGIN * joules + max(h.overhead_j, stranded_j)
+        expected_j = h.firmware.handshake if name == "handshake" else h.firmware.signature
+        unusable_j = h.farads * h.firmware.brownout**2 / 2
+        return MARGIN * max(joules, expected_j) + h.overhead_j + unusable_j
+
     gates = {
         name: Gate(
-            joules,
-            volts_for(MARGIN * joules + h.overhead_j),
-            volts_for(MARGIN * joules + max(h.overhead_j, stranded_j)),
+            joules, volts_for(MARGIN * joules + h.overhead_j), volts_for(start_j(name, joules))
         )
         for name, joules in operations_j.items()
     }

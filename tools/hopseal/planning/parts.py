@@ -29,8 +29,10 @@ def _value(kind: Kind, or_zero: bool = False) -> BeforeValidator:
 
 def _text(text: str) -> str:
     text = " ".join(text.split())
-    if len(text) > MAX_TEXT or not text.isprintable():
-        raise ValueError(f"expected at most {MAX_TEXT} printable characters")
+    if len(text) > MAX_TEXT:
+        raise ValueError(f"expected at most {MAX_TEXT} characters")
+    if hidden := next((each for each in text if not each.isprintable()), None):
+        raise ValueError(f"{hidden!r} is not a printable character")
     return text
 
 
@@ -212,6 +214,14 @@ class Scaling(Section):
         return a, k
 
 
+class FirmwareGate(Section):
+    """What the board's image was built with: the options of CONFIG_HOPSEAL_HARVEST_GATE."""
+
+    handshake: Joules
+    signature: Joules
+    brownout: Volts
+
+
 class Board(Part):
     FOLDER = "boards"
 
@@ -224,6 +234,7 @@ class Board(Part):
     radio: Text | None = None
     battery: Text | None = None
     harvest_overhead: Annotated[float, _value(Kind.ENERGY, or_zero=True)] = 0
+    gate: FirmwareGate | None = None
     send_signature: Annotated[float, _value(Kind.ENERGY, or_zero=True)] = 0
     algorithms: Annotated[dict[str, Algorithm], _entries(dict, "algorithms, each by its name")]
     scaling: Scaling | None = None

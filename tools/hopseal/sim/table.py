@@ -58,6 +58,11 @@ def render(summary: Summary) -> Group:
         for name, node in summary.nodes.items()
         if (out := node.brownouts).total
     ]
+    lines += [
+        f"The harvest gate kept {name} from joining: its capacitor holds too little"
+        for name, node in summary.nodes.items()
+        if node.role != "sink" and not node.parent and node.counters.get("no_energy")
+    ]
     if summary.all_reporting_s is not None:
         lines.append(f"Every member had reported after {summary.all_reporting_s:.1f} s")
     return Group(table, *map(Text, lines))

@@ -9,6 +9,8 @@ sleep: 3.2 uA
 cycles_per_instruction: 1.4
 radio: nrf52840
 battery: 2xaa
+harvest_overhead: 5 mJ
+gate: {handshake: 12 mJ, signature: 1 mJ, brownout: 1.8 V}
 algorithms:
   p256:
     keygen: 327000 cycles
@@ -27,6 +29,8 @@ sources:
   active: *unchecked
   sleep: With the RTC and RAM on. Second-hand; not checked against the product specification.
   cycles_per_instruction: P256-Cortex-M4's quoted cycles over its instructions under emulation.
+  harvest_overhead: &kconfig The defaults under CONFIG_HOPSEAL_HARVEST_GATE.
+  gate: *kconfig
   algorithms: >
     p256 is P256-Cortex-M4, quoted from its README. p256-mbedtls is mbedTLS 3.6.6 through PSA with
     Zephyr's default window, built by GCC 12.2 at -O2 and counted under emulation.

@@ -16,4 +16,4 @@ sources:
   listen: Quoted from Nordic's product specification.
   transmit: >
     +8, 0 and -40 dBm are quoted from Nordic's product specification. The other levels are
-    second-hand figures for the radio alone, plus 1.6 mA.
+    second-hand figures for the radio alone, plus 1.6 mA. They put -8 dBm above -4 dBm.
