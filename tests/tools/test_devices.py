@@ -66,6 +66,7 @@ def test_decimal_addresses_pass_when_no_spreadsheet_could_have_kept_them(tmp_pat
         (f"eui64,price\n{A},3\n", ":1: unknown column 'price'; head it 'notes'"),
         (f"eiu64\n{A}\n", ":1: unknown column 'eiu64'; did you mean 'eui64'"),
         (PLAIN.replace("leaf", "laef"), ":3: .*did you mean 'leaf'"),
+        (f"eui64,name,role\n{A},Sink\n", ":2: the row is short, so 'Sink' is its name"),
         (f"eui64,name\n{A},a,b\n", ":2: 'b' is in a column that has no heading"),
         (f'eui64,name\n{A},"a\n{B},b\n', ":2: not valid CSV"),
         (f"eui64,poll_interval\n{A},5\n", ":2: poll_interval: '5' needs one of the units"),

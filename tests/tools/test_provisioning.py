@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import re
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from intelhex import IntelHex
 
+from hopseal import cli
 from hopseal.authority import Role
 from hopseal.fleet import devices, factory, files, hexfile
 from hopseal.identity import Identity
@@ -80,11 +82,35 @@ def test_names_stay_text(hopseal, network):
             [("eui64", "name"), *((f"{i:a>16}", n) for i, n in enumerate(names))]
         )
     hopseal(*FACTORY, "out")
-    assert all(re.fullmatch(r"a+\d\.hex|manifest\.csv", p.name) for p in Path("out").iterdir())
+    files = r"a+\d\.hex|manifest\.csv|\.gitignore"
+    assert all(re.fullmatch(files, path.name) for path in Path("out").iterdir())
     for text in (Path("out/manifest.csv").read_text(), hopseal("list", "--format", "csv")):
         assert [row["name"] for row in csv.DictReader(io.StringIO(text))] == ["'=1+1", *names[1:]]
     assert [row["name"] for row in json.loads(hopseal("list", "--format", "json"))] == names
     assert "[bold]x[/]" in hopseal("list")
+
+
+def test_git_does_not_pick_up_a_batch(hopseal, network):
+    write_devices(1)
+    hopseal(*FACTORY, "batch")
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    assert subprocess.check_output(["git", "status", "--porcelain", "batch"]) == b""
+
+
+@pytest.mark.parametrize(
+    ("setting", "warning"),
+    [
+        ("max_neighbors=16", ""),
+        ("max_neighbors=17", "NEIGHBOR_SLOTS"),
+        ("txpower_policy=threshold", "lean.conf"),
+    ],
+)
+def test_a_setting_that_halts_some_images_draws_one_warning(network, capsys, setting, warning):
+    write_devices(2)
+    assert cli.main([*FACTORY, "out", "--set", setting]) == 0
+    said = capsys.readouterr().err
+    assert warning in said
+    assert said.count("devices.csv:2: ") == len(said.splitlines()) == bool(warning)
 
 
 def test_a_refused_batch_writes_nothing(hopseal, network):

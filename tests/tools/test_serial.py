@@ -220,6 +220,13 @@ def test_a_member_that_missed_the_challenge_is_sent_it_once_in_each_boot(watch, 
     assert sink.asked == [(SENSOR, sink.challenges[0])] * 2
 
 
+def test_the_monitor_says_when_its_port_is_not_the_sink(hopseal, sink):
+    for role in ("sink", "router"):
+        sink.status["role"] = role
+        said = hopseal("monitor", "port", "--duration", "0.1s")
+        assert ("this is gateway, a" in said) == (role == "router")
+
+
 def test_the_table_shows_routed_nodes_by_name_before_they_report(hopseal, sink):
     last_line = hopseal("monitor", "port", "--duration", "0.1s").splitlines()[-1]
     assert last_line.split()[:6] == ["=[red]", "has", "a", "route", "gateway", "1"]

@@ -152,6 +152,8 @@ def _factory(args: argparse.Namespace) -> None:
     count = len(factory.make(args.network, batch))
     print(f"Wrote {count:,} HEX files for address {address:#x}; see {args.out / factory.MANIFEST}.")
     print("Each holds a private key: delete them once the boards are programmed.")
+    for warning in factory.warnings(batch):
+        print(f"hopseal: warning: {warning}", file=sys.stderr)
 
 
 def _described(entry: Entry) -> dict[str, object]:

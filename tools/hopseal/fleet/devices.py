@@ -150,7 +150,10 @@ def _rows(path: Path, lines: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
                 for column, cell in enumerate(cells):
                     if cell and not (column < len(keys) and keys[column]):
                         raise ValueError(f"{cell[:80]!r} is in a column that has no heading")
-                yield line, {_ADDRESS: ""} | dict(zip(keys, cells, strict=False))
+                row = dict(zip(keys, cells, strict=False))
+                if _ROLE in keys and _ROLE not in row and row.get(_NAME, "").lower() in _ROLES:
+                    raise ValueError(f"the row is short, so {row[_NAME]!r} is its name, not a role")
+                yield line, {_ADDRESS: ""} | row
             line = index + 2 + reader.line_num
     except csv.Error as error:
         raise HopsealError(f"{path}:{line}: not valid CSV; check its quotes ({error})") from None

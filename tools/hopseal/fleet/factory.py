@@ -18,9 +18,10 @@ from hopseal.fleet.devices import Device
 from hopseal.fleet.folder import Folder
 from hopseal.fleet.inventory import Entry, Holders, Inventory
 from hopseal.identity import Identity
-from hopseal.settings import Setting
+from hopseal.settings import Policy, Setting
 
 MANIFEST = "manifest.csv"
+_STOCK_NEIGHBOR_SLOTS = 16
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ def make(folder: Folder, batch: Batch) -> list[Entry]:
                     content = hexfile.encode(identity, batch.address)
                     files.write_private(partial / _file_name(entry), content, sync=False)
                 files.write_private(partial / MANIFEST, _manifest(entries))
+                files.write_private(partial / ".gitignore", b"*\n")
                 if hasattr(os, "sync"):
                     os.sync()
                 if out.exists():
@@ -78,6 +80,22 @@ def make(folder: Folder, batch: Batch) -> list[Entry]:
             entry.delivered = True
         folder.save(inventory)
     return entries
+
+
+def warnings(batch: Batch) -> list[str]:
+    """Name the settings that not every image can take. A board halts on one that it cannot."""
+    found: dict[str, int] = {}
+    for device in batch.devices:
+        settings = {**batch.settings, **device.settings}
+        if settings.get(Setting.MAX_NEIGHBORS, 0) > _STOCK_NEIGHBOR_SLOTS:
+            need = f"max_neighbors above {_STOCK_NEIGHBOR_SLOTS} needs more"
+            found.setdefault(f"{need} CONFIG_HOPSEAL_NEIGHBOR_SLOTS than the default", device.line)
+        if settings.get(Setting.TXPOWER_POLICY) in (Policy.THRESHOLD, Policy.THRESHOLD_FLOOR):
+            found.setdefault("lean.conf leaves the threshold policies out", device.line)
+    return [
+        f"{batch.source}:{line}: {cause}; on an image that cannot take this, the board halts"
+        for cause, line in found.items()
+    ]
 
 
 def _check(inventory: Inventory, batch: Batch) -> None:

@@ -131,6 +131,10 @@ class View:
         elif kind == "node":
             self._sink = address_in(event, "eui64")
             self.list_version = number_in(event, "revocation") or 0
+            if self._sink and (role := word_in(event, "role")) in ("router", "leaf"):
+                return (
+                    f"Warning: this is {self.name(self._sink)}, a {role}; readings go to the sink"
+                )
         elif kind == "revocation" and (version := number_in(event, "version")):
             self.list_version = version
             return f"The sink has revocation list {version}"
