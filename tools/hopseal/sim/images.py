@@ -10,6 +10,7 @@ _OUT = Path(__file__).resolve().parents[3] / "out"
 BARE_IMAGE = _OUT / "bare" / "hopseal.elf"
 HOST_PROGRAM = _OUT / "host" / "hopseal-host"
 
+_ADVICE = "run 'make setup' in Hopseal's repository and use its .venv/bin/hopseal"
 _BARE = "bare"
 _ELF32_LITTLE_ENDIAN = b"\x7fELF\x01\x01"
 _ELF_MACHINE_AT, _ELF_ARM = 18, b"\x28\x00"
@@ -29,8 +30,7 @@ def checked(image: Path) -> Path:
 def _bare() -> Path:
     if not BARE_IMAGE.is_file():
         raise HopsealError(
-            "the bare image is not built: run 'make setup' in Hopseal's repository, "
-            "or name an image with --firmware"
+            f"the bare image is not built: {_ADVICE}, or name an image with --firmware"
         )
     return checked(BARE_IMAGE)
 
@@ -61,5 +61,5 @@ def for_host(scenario: Scenario, default: Path | None) -> list[Path]:
     if default:
         raise HopsealError("--firmware is for the renode engine; the host engine runs no image")
     if not HOST_PROGRAM.is_file():
-        raise HopsealError("the host engine is not built: run 'make setup' in Hopseal's repository")
+        raise HopsealError(f"the host engine is not built: {_ADVICE}")
     return [HOST_PROGRAM] * len(scenario.nodes)

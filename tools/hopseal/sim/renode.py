@@ -68,8 +68,18 @@ def find_renode() -> Path:
     )
 
 
+def conda_variables(program: Path) -> dict[str, str]:
+    """Give what conda-forge's build needs to start outside an activated environment."""
+    prefix = program.resolve().parents[1]
+    if (dotnet := prefix / "lib" / "dotnet").is_dir() and (prefix / "conda-meta").is_dir():
+        return {"CONDA_PREFIX": str(prefix), "DOTNET_ROOT": str(dotnet)}
+    return {}
+
+
 def _environment(program: Path, folder: Path) -> dict[str, str]:
-    environment = os.environ | {
+    return {
+        **os.environ,
+        **conda_variables(program),
         # Renode's settings, history and temporary files stay in the run's own folder.
         "XDG_CONFIG_HOME": str(folder),
         "TMPDIR": str(folder),
@@ -78,10 +88,6 @@ def _environment(program: Path, folder: Path) -> dict[str, str]:
         # Profiling for a second round of compilation costs more than it gains in a short run.
         "DOTNET_TieredPGO": "0",
     }
-    prefix = program.resolve().parents[1]
-    if (dotnet := prefix / "lib" / "dotnet").is_dir() and (prefix / "conda-meta").is_dir():
-        environment |= {"CONDA_PREFIX": str(prefix), "DOTNET_ROOT": str(dotnet)}
-    return environment
 
 
 @contextlib.contextmanager

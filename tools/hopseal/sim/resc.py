@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hopseal.errors import HopsealError
-from hopseal.sim import images, network, plan, renode_plan, runner
+from hopseal.sim import images, network, plan, renode, renode_plan, runner
 from hopseal.sim.scenario import Scenario
 from hopseal.sim.timeline import Timeline
 
@@ -55,7 +55,17 @@ def _lines(nodes: tuple[plan.Node, ...]) -> Iterator[str]:
     yield "\nemulation CreateHopsealNetwork $ORIGIN/plan.txt"
 
 
+def _launcher() -> str:
+    """The words that start the Renode that is installed, if one is."""
+    try:
+        program = renode.find_renode()
+    except HopsealError:
+        return "renode"
+    variables = renode.conda_variables(program).items()
+    return " ".join([*(f"{k}={shlex.quote(v)}" for k, v in variables), shlex.quote(str(program))])
+
+
 def _command(args: argparse.Namespace) -> None:
     export(Scenario(args.scenario, args.set), args.out, args.firmware)
-    print(f"Open it with: renode --console {shlex.quote(str(args.out / SCRIPT))}")
+    print(f"Open it with: {_launcher()} --console {shlex.quote(str(args.out / SCRIPT))}")
     print('Then type:    hopseal Start, or hopseal RunFor "10"')
