@@ -16,6 +16,7 @@ SECTIONS = {
     "Node": "subsys/Kconfig",
     "Zephyr port": "port/zephyr/Kconfig",
     "Application": "app/Kconfig",
+    "Application on Zephyr": "app/Kconfig.zephyr",
 }
 INTRODUCTION = """\
 # Kconfig reference
