@@ -19,6 +19,7 @@
 #define FAULTS_MAX   3
 #define READINGS_MAX 256
 #define READING_MS   500
+#define SEQUENCE_AT  2
 /* Later than a resend of the message, and than the MAC's retries. */
 #define DELAY        MS(600)
 #define ECHO         MS(40)
@@ -141,7 +142,9 @@ static void harm(void *ctx, struct host_node *sender, struct host_frame *frame,
 	if (host_frame_header(frame).audience == HOST_FOR_WAITING) {
 		attempt = &run->attempts[1 - sender->index];
 		fate->lost = attempt->acks_lost;
+		/* The ACK may be for a late copy of another frame. */
 		if (!fate->lost && !attempt->lost && attempt->reading < READINGS_MAX &&
+		    frame->data[SEQUENCE_AT] == attempt->frame.data[SEQUENCE_AT] &&
 		    members_agree(run->pair.sink, run->pair.router)) {
 			run->entrusted[attempt->reading] = true;
 		}
