@@ -29,8 +29,11 @@ def cross_flags() -> list[str]:
 
 def compile_flags(command: str) -> list[str]:
     compiler, *flags = shlex.split(command)
-    flags = [flag for flag in flags[: flags.index("-o")] if flag != LIBC_SPECS]
-    return flags + cross_flags() if compiler.endswith(CROSS_COMPILER) else flags
+    flags = flags[: flags.index("-o")]
+    if not compiler.endswith(CROSS_COMPILER):
+        return flags
+    # The -f options only steer GCC's code generation, and clang does not know them all.
+    return [flag for flag in flags if not flag.startswith((LIBC_SPECS, "-f"))] + cross_flags()
 
 
 def tidy(source: Path, flags: list[str]) -> bool:

@@ -13,32 +13,32 @@
 #define LOSSES_MAX    2
 #define TIME_TO_DRAIN SECONDS(15)
 
-struct pair {
+struct trial {
 	struct story *story;
 	struct member *sink;
 	struct member *node;
 };
 
 /* Odd seeds minimise radiated energy, and even ones charge. */
-static struct pair settled_pair(uint64_t seed, double metres)
+static struct trial settled_trial(uint64_t seed, double metres)
 {
-	struct pair pair = {.story = story_new(seed)};
+	struct trial trial = {.story = story_new(seed)};
 
-	pair.story->network->medium.air.channel.fading_db = FADING_DB;
-	story_set(pair.story, HOPSEAL_SETTING_READING_INTERVAL, INTERVAL_MS);
-	story_set(pair.story, HOPSEAL_SETTING_TXPOWER_OBJECTIVE, (int32_t)(seed % 2));
-	pair.sink = story_add(pair.story, HOPSEAL_ROLE_SINK, 0, 0);
-	pair.node = story_add(pair.story, HOPSEAL_ROLE_ROUTER, metres, 0);
-	story_run(pair.story, MINUTES(15));
-	return pair;
+	trial.story->network->medium.air.channel.fading_db = FADING_DB;
+	story_set(trial.story, HOPSEAL_SETTING_READING_INTERVAL, INTERVAL_MS);
+	story_set(trial.story, HOPSEAL_SETTING_TXPOWER_OBJECTIVE, (int32_t)(seed % 2));
+	trial.sink = story_add(trial.story, HOPSEAL_ROLE_SINK, 0, 0);
+	trial.node = story_add(trial.story, HOPSEAL_ROLE_ROUTER, metres, 0);
+	story_run(trial.story, MINUTES(15));
+	return trial;
 }
 
-static size_t lost_since(const struct pair *pair, uint64_t since)
+static size_t lost_since(const struct trial *trial, uint64_t since)
 {
-	uint64_t until = story_now(pair->story);
+	uint64_t until = story_now(trial->story);
 
-	story_run(pair->story, TIME_TO_DRAIN);
-	return member_missing(pair->node, since, until);
+	story_run(trial->story, TIME_TO_DRAIN);
+	return member_missing(trial->node, since, until);
 }
 
 static void a_settled_link_seldom_changes_level(void **state)
@@ -47,14 +47,14 @@ static void a_settled_link_seldom_changes_level(void **state)
 
 	(void)state;
 	for (uint64_t seed = 1; seed <= 3 * (uint64_t)SEEDS; seed++) {
-		struct pair pair = settled_pair(seed, 2.5 * (double)seed);
-		size_t before = pair.node->events[HOPSEAL_EVENT_POWER];
+		struct trial trial = settled_trial(seed, 2.5 * (double)seed);
+		size_t before = trial.node->events[HOPSEAL_EVENT_POWER];
 		size_t changes;
 
-		story_run(pair.story, HOURS(1));
-		changes = pair.node->events[HOPSEAL_EVENT_POWER] - before;
+		story_run(trial.story, HOURS(1));
+		changes = trial.node->events[HOPSEAL_EVENT_POWER] - before;
 		most = changes > most ? changes : most;
-		story_free(pair.story);
+		story_free(trial.story);
 	}
 	print_message("most changes in an hour: %zu\n", most);
 	assert_in_range(most, 0, CHANGES_MAX);
@@ -65,22 +65,23 @@ static void a_sudden_loss_on_the_way_up_is_met_and_then_undone(void **state)
 	(void)state;
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
 		double metres = 15 + 2 * (double)seed;
-		struct pair pair = settled_pair(seed, metres);
-		int8_t settled = member_dbm(pair.node, pair.sink);
-		uint64_t since = story_now(pair.story);
+		struct trial trial = settled_trial(seed, metres);
+		int8_t settled = member_dbm(trial.node, trial.sink);
+		uint64_t since = story_now(trial.story);
 
-		host_radio_loss(&pair.node->node->radio, &pair.sink->node->radio, 15);
-		story_run(pair.story, MINUTES(2));
+		host_radio_loss(&trial.node->node->radio, &trial.sink->node->radio, 15);
+		story_run(trial.story, MINUTES(2));
 		/* The signal is back within one fade of the noise, or above it. */
-		assert_true(member_dbm(pair.node, pair.sink) - (40 + 30 * log10(metres) + 15) >
+		assert_true(member_dbm(trial.node, trial.sink) - (40 + 30 * log10(metres) + 15) >
 			    -100 - FADING_DB);
-		assert_in_range(lost_since(&pair, since), 0, LOSSES_MAX);
+		assert_in_range(lost_since(&trial, since), 0, LOSSES_MAX);
 
-		host_radio_loss(&pair.node->node->radio, &pair.sink->node->radio, 0);
-		story_run(pair.story, MINUTES(30));
+		host_radio_loss(&trial.node->node->radio, &trial.sink->node->radio, 0);
+		story_run(trial.story, MINUTES(30));
 		/* Below -4 dBm there is next to no charge to save. */
-		assert_true(member_dbm(pair.node, pair.sink) <= (seed % 2 == 0 ? -4 : settled + 4));
-		story_free(pair.story);
+		assert_true(member_dbm(trial.node, trial.sink) <=
+			    (seed % 2 == 0 ? -4 : settled + 4));
+		story_free(trial.story);
 	}
 }
 
@@ -88,17 +89,17 @@ static void a_sudden_loss_on_the_way_down_raises_the_acks(void **state)
 {
 	(void)state;
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
-		struct pair pair = settled_pair(seed, 15 + 2 * (double)seed);
-		uint64_t since = story_now(pair.story);
+		struct trial trial = settled_trial(seed, 15 + 2 * (double)seed);
+		uint64_t since = story_now(trial.story);
 		struct hopseal_neighbor_info info;
 
-		host_radio_loss(&pair.sink->node->radio, &pair.node->node->radio, 15);
-		story_run(pair.story, MINUTES(30));
-		assert_in_range(lost_since(&pair, since), 0, LOSSES_MAX);
-		assert_true(member_link(pair.node, pair.sink, &info));
+		host_radio_loss(&trial.sink->node->radio, &trial.node->node->radio, 15);
+		story_run(trial.story, MINUTES(30));
+		assert_in_range(lost_since(&trial, since), 0, LOSSES_MAX);
+		assert_true(member_link(trial.node, trial.sink, &info));
 		assert_in_range(info.quality, 65, 100);
-		assert_int_equal(pair.node->duplicates, 0);
-		story_free(pair.story);
+		assert_int_equal(trial.node->duplicates, 0);
+		story_free(trial.story);
 	}
 }
 
@@ -106,19 +107,19 @@ static void a_node_that_walks_away_keeps_delivering(void **state)
 {
 	(void)state;
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
-		struct pair pair = settled_pair(seed, 2);
-		uint64_t since = story_now(pair.story);
+		struct trial trial = settled_trial(seed, 2);
+		uint64_t since = story_now(trial.story);
 
 		/* At 140 m the highest level is 3.6 dB above the noise. */
 		for (int metres = 3; metres <= 140; metres++) {
-			pair.node->node->radio.antenna.position.x = metres;
-			story_run(pair.story, SECONDS(1));
+			trial.node->node->radio.antenna.position.x = metres;
+			story_run(trial.story, SECONDS(1));
 		}
-		assert_in_range(lost_since(&pair, since), 0, LOSSES_MAX);
+		assert_in_range(lost_since(&trial, since), 0, LOSSES_MAX);
 		/* Retries carry the frames while it walks; the link's own level then catches up. */
-		story_run(pair.story, MINUTES(5));
-		assert_true(member_dbm(pair.node, pair.sink) >= 4);
-		story_free(pair.story);
+		story_run(trial.story, MINUTES(5));
+		assert_true(member_dbm(trial.node, trial.sink) >= 4);
+		story_free(trial.story);
 	}
 }
 
@@ -129,14 +130,14 @@ static void a_wider_fading_gets_a_wider_margin(void **state)
 	(void)state;
 	for (int run = 0; run < 2 * SEEDS; run++) {
 		int metres = 20 + run / 2;
-		struct pair pair = settled_pair(2 * (uint64_t)run + 1, metres);
+		struct trial trial = settled_trial(2 * (uint64_t)run + 1, metres);
 		struct hopseal_neighbor_info info;
 
-		pair.story->network->medium.air.channel.fading_db = run % 2 == 0 ? 0.5 : 6;
-		story_run(pair.story, HOURS(1));
-		assert_true(member_link(pair.node, pair.sink, &info));
+		trial.story->network->medium.air.channel.fading_db = run % 2 == 0 ? 0.5 : 6;
+		story_run(trial.story, HOURS(1));
+		assert_true(member_link(trial.node, trial.sink, &info));
 		margins[run % 2] += info.margin_db;
-		story_free(pair.story);
+		story_free(trial.story);
 	}
 	assert_true(margins[1] >= margins[0] + 2 * SEEDS);
 }
@@ -144,27 +145,27 @@ static void a_wider_fading_gets_a_wider_margin(void **state)
 /* The radio's table says -100 dBm, so signal strength alone would set the power far too low. */
 static void a_noisier_site_is_learned_from_its_losses(void **state)
 {
-	struct pair pair = settled_pair(1, 15);
+	struct trial trial = settled_trial(1, 15);
 	struct hopseal_neighbor_info info;
 	size_t before;
 
 	(void)state;
-	pair.story->network->medium.air.channel.noise_dbm = -90;
-	story_run(pair.story, HOURS(2));
-	before = pair.node->events[HOPSEAL_EVENT_POWER];
-	story_run(pair.story, HOURS(1));
-	assert_in_range(pair.node->events[HOPSEAL_EVENT_POWER] - before, 0, CHANGES_MAX);
-	assert_true(member_link(pair.node, pair.sink, &info));
+	trial.story->network->medium.air.channel.noise_dbm = -90;
+	story_run(trial.story, HOURS(2));
+	before = trial.node->events[HOPSEAL_EVENT_POWER];
+	story_run(trial.story, HOURS(1));
+	assert_in_range(trial.node->events[HOPSEAL_EVENT_POWER] - before, 0, CHANGES_MAX);
+	assert_true(member_link(trial.node, trial.sink, &info));
 	assert_in_range(info.quality, 65, 100);
-	assert_int_equal(lost_since(&pair, 0), 0);
-	story_free(pair.story);
+	assert_int_equal(lost_since(&trial, 0), 0);
+	story_free(trial.story);
 }
 
 static void acks_and_beacons_reach_a_near_and_a_far_child(void **state)
 {
 	(void)state;
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
-		struct pair near = settled_pair(seed, 3);
+		struct trial near = settled_trial(seed, 3);
 		struct story *story = near.story;
 		struct member *far = story_add(story, HOPSEAL_ROLE_LEAF, -40, 0);
 		struct hopseal_neighbor_info info;
