@@ -273,11 +273,14 @@ static void resolve_doubt(struct hopseal_keymgmt *km, int link)
 	struct hopseal_keymgmt_link *l = &km->links[link];
 
 	l->doubt_at = hopseal_after_about(km->env, DOUBT_RETRY << l->doubt_tries);
-	l->doubt_tries = HOPSEAL_MIN(l->doubt_tries + 1, DOUBT_DOUBLINGS);
 	hopseal_session_end_all(km, peer, NULL, true);
+	/* The wait grows with each handshake, and not while one goes on. */
+	if (hopseal_session_ours(km, peer) != NULL) {
+		return;
+	}
+	l->doubt_tries = HOPSEAL_MIN(l->doubt_tries + 1, DOUBT_DOUBLINGS);
 	/* A sleeper would not hear message_1. If it has lost the link, it starts again itself. */
-	if (hopseal_session_ours(km, peer) == NULL &&
-	    hopseal_sleepers_interval(hopseal_linksec_sleepers(km->linksec), link) == 0) {
+	if (hopseal_sleepers_interval(hopseal_linksec_sleepers(km->linksec), link) == 0) {
 		(void)hopseal_session_start(km, peer, false,
 					    l->use == HOPSEAL_LINK_PARENT ? HOPSEAL_CAUSE_OURS
 									  : HOPSEAL_CAUSE_HINT);

@@ -156,6 +156,24 @@ static void hints_that_name_silent_children_leave_room_for_a_rekey(void **state)
 	assert_int_equal(pair.router->events[HOPSEAL_EVENT_LINK_REKEYED], 1);
 }
 
+static bool has_failed(void *ctx)
+{
+	return ((const struct member *)ctx)->reasons[HOPSEAL_REASON_HANDSHAKE_TIMEOUT] > 0;
+}
+
+static void a_slow_failure_does_not_lengthen_the_wait_for_the_next_handshake(void **state)
+{
+	static const uint8_t hint[] = {HOPSEAL_NOTICE_HINT << 4, 0};
+	struct story *story = *state;
+	struct pair pair = story_add_joined_pair(story);
+	const struct hopseal_keymgmt_link *link = &member_core(pair.router)->keymgmt.links[0];
+
+	members_set_loss(pair.sink, pair.router, 100);
+	forge(pair.sink, pair.router, hint, sizeof(hint));
+	assert_true(story_run_until(story, has_failed, pair.router, SECONDS(30)));
+	assert_in_range(link->doubt_at - host_node_clock(pair.router->node), 0, MS(2500));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -164,6 +182,7 @@ int main(void)
 		STORY(a_hint_timed_to_a_failing_forged_handshake_does_not_cost_the_parent),
 		STORY(forged_beacons_evict_no_link_and_raise_no_alarm),
 		STORY(hints_that_name_silent_children_leave_room_for_a_rekey),
+		STORY(a_slow_failure_does_not_lengthen_the_wait_for_the_next_handshake),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
