@@ -37,6 +37,9 @@ def test_the_leaf_sleeps_rotates_its_keys_and_loses_nothing(leaf3):
 def test_the_account_is_within_five_percent_of_what_the_radio_saw(leaf3, index, name):
     seen = radio_saw(leaf3, index)
     (account,) = leaf3.events(name, "energy")
+    listening = account["listen"]["us"] / seen["listen_us"] - 1
+    sending = account["send"]["us"] / seen["transmit_us"] - 1
+    print(f"difference for the {name}: listening {listening:+.1%}, sending {sending:+.1%}")
     assert account["listen"]["us"] == pytest.approx(seen["listen_us"], rel=0.05)
     assert account["send"]["us"] == pytest.approx(seen["transmit_us"], rel=0.05)
     assert sum(use["us"] for use in account["send_at"].values()) == account["send"]["us"]
@@ -49,6 +52,7 @@ def test_so_it_is_for_polls_alone_which_fill_a_leafs_life(simulate, image, tmp_p
     runs = [simulate(path, image, "--set", f"duration={seconds}s") for seconds in (5, 20)]
     counted = [run.events("leaf", "energy")[0]["listen"]["us"] for run in runs]
     seen = [radio_saw(run, 1)["listen_us"] for run in runs]
+    print(f"difference for polls: {(counted[1] - counted[0]) / (seen[1] - seen[0]) - 1:+.1%}")
     assert 100_000 < seen[1] - seen[0] < 200_000
     assert counted[1] - counted[0] == pytest.approx(seen[1] - seen[0], rel=0.05)
 
