@@ -98,18 +98,22 @@ def test_git_does_not_pick_up_a_batch(hopseal, network):
 
 
 @pytest.mark.parametrize(
-    ("setting", "warning"),
+    ("board", "setting", "warning"),
     [
-        ("max_neighbors=16", ""),
-        ("max_neighbors=17", "NEIGHBOR_SLOTS"),
-        ("txpower_policy=threshold", "lean.conf"),
+        ("xiao_ble", "max_neighbors=64", ""),
+        ("nrf52840dk", "max_neighbors=65", "above 64 needs more CONFIG_HOPSEAL_NEIGHBOR_SLOTS"),
+        ("nrf52833dk", "max_neighbors=32", ""),
+        ("nrf52833dk", "max_neighbors=33", "above 32"),
+        ("0x10000", "max_neighbors=16", ""),
+        ("0x10000", "max_neighbors=17", "above 16"),
+        ("nrf52840dk", "txpower_policy=threshold", "lean.conf"),
     ],
 )
 def test_a_setting_that_some_images_cannot_take_draws_one_warning(
-    network, capsys, setting, warning
+    network, capsys, board, setting, warning
 ):
     write_devices(2)
-    assert cli.main([*FACTORY, "out", "--set", setting]) == 0
+    assert cli.main([*FACTORY, "out", "--set", setting, "--board", board]) == 0
     said = capsys.readouterr().err
     assert warning in said
     assert said.count("devices.csv:2: ") == len(said.splitlines()) == bool(warning)

@@ -21,7 +21,11 @@ from hopseal.identity import Identity
 from hopseal.settings import Policy, Setting
 
 MANIFEST = "manifest.csv"
-_STOCK_NEIGHBOR_SLOTS = 16
+# The stock image has 64 on an nRF52840. An address of one's own gets the module's default.
+_NEIGHBOR_SLOTS = {
+    address: 32 if "52833" in board else 64 for board, address in hexfile.BOARDS.items()
+}
+_DEFAULT_NEIGHBOR_SLOTS = 16
 
 
 @dataclass(frozen=True)
@@ -85,10 +89,11 @@ def make(folder: Folder, batch: Batch) -> list[Entry]:
 def warnings(batch: Batch) -> list[str]:
     """Name the settings that not every image can take. A board ignores one that it cannot."""
     found: dict[str, int] = {}
+    slots = _NEIGHBOR_SLOTS.get(batch.address, _DEFAULT_NEIGHBOR_SLOTS)
     for device in batch.devices:
         settings = {**batch.settings, **device.settings}
-        if settings.get(Setting.MAX_NEIGHBORS, 0) > _STOCK_NEIGHBOR_SLOTS:
-            need = f"max_neighbors above {_STOCK_NEIGHBOR_SLOTS} needs more"
+        if settings.get(Setting.MAX_NEIGHBORS, 0) > slots:
+            need = f"max_neighbors above {slots} needs more"
             found.setdefault(f"{need} CONFIG_HOPSEAL_NEIGHBOR_SLOTS than the default", device.line)
         if settings.get(Setting.TXPOWER_POLICY) in (Policy.THRESHOLD, Policy.THRESHOLD_FLOOR):
             found.setdefault("lean.conf leaves the threshold policies out", device.line)
