@@ -9,6 +9,7 @@ from scripted_board import SENSOR, Board
 from hopseal import cli
 from hopseal.fleet import monitor
 from hopseal.fleet.folder import Folder
+from hopseal.fleet.journal import Journal
 from hopseal.fleet.recorder import Recorder
 
 PAIR = """\
@@ -71,11 +72,14 @@ def sink(hopseal, board):
 
 @pytest.fixture
 def watch(network, sink):
-    """A monitor that writes readings.csv, and `until`, which runs it."""
+    """A monitor that writes readings.csv and states.jsonl, and `until`, which runs it."""
     news = []
     options = monitor.Options("port", 10, None, None, None, 3600)
-    with contextlib.closing(Recorder(Path("readings.csv"), None)) as recorder:
-        watcher = monitor.Monitor(network, options, recorder, news.append)
+    with (
+        contextlib.closing(Recorder(Path("readings.csv"), None)) as recorder,
+        contextlib.closing(Journal(Path("states.jsonl"))) as journal,
+    ):
+        watcher = monitor.Monitor(network, options, recorder, news.append, journal)
 
         def until(condition):
             assert any(watcher.tick() or condition() for _ in range(60)), news

@@ -94,6 +94,9 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     _add_port(parser, "port")
     parser.add_argument("--out", type=Path, metavar="FILE", help="append readings to this file")
     parser.add_argument("--format", choices=("jsonl", "csv"), help="default: by the file's suffix")
+    parser.add_argument(
+        "--states", type=Path, metavar="FILE", help="append each silence and return to this file"
+    )
     parser.add_argument("--duration", type=checked(_seconds), metavar="TIME", help="then stop")
     parser.add_argument(
         "--challenge",
@@ -218,6 +221,12 @@ def _monitor(args: argparse.Namespace) -> None:
     monitor.run(
         args.network,
         monitor.Options(
-            args.port, args.timeout, args.out, args.format, args.duration, args.challenge
+            args.port,
+            args.timeout,
+            args.out,
+            args.format,
+            args.duration,
+            args.challenge,
+            args.states,
         ),
     )

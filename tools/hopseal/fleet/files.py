@@ -3,6 +3,9 @@
 
 import os
 from pathlib import Path
+from typing import TextIO
+
+from hopseal.errors import HopsealError
 
 OWNER_ONLY_FOLDER = 0o700
 
@@ -33,6 +36,21 @@ def replace(path: Path, data: bytes) -> None:
     partial.unlink(missing_ok=True)
     write_private(partial, data)
     rename(partial, path)
+
+
+def open_to_append(path: Path, start: str, what: str, header: str = "") -> TextIO:
+    """Open a file of lines, which must be empty or begin with `start`. A new one gets `header`."""
+    opening = header
+    if path.is_file() and path.stat().st_size > 0:
+        with path.open("rb") as old:
+            if not old.read(100).decode("utf-8-sig", "replace").startswith(start):
+                raise HopsealError(f"{path} holds something other than {what} in this format")
+            old.seek(-1, os.SEEK_END)
+            # A power cut may have left half a line.
+            opening = "" if old.read(1) == b"\n" else "\n"
+    file = path.open("a", buffering=1, encoding="utf-8", newline="")
+    file.write(opening)
+    return file
 
 
 def cell(text: str) -> str:

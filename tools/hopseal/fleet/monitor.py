@@ -18,9 +18,10 @@ from hopseal.events import Event, address_in
 from hopseal.fleet import push
 from hopseal.fleet.folder import Folder
 from hopseal.fleet.inventory import Inventory, timestamp
-from hopseal.fleet.link import Link, PortError
+from hopseal.fleet.journal import Journal
+from hopseal.fleet.link import Link, PortError, SilenceError
 from hopseal.fleet.recorder import Recorder
-from hopseal.fleet.view import Reading, View
+from hopseal.fleet.view import Change, Reading, View
 
 _TICK_S = 0.5
 _RETRY_S = 5.0
@@ -38,6 +39,7 @@ class Options:
     kind: str | None
     duration: float | None
     challenge_every: float
+    states: Path | None = None
 
 
 class Monitor:
@@ -47,8 +49,12 @@ class Monitor:
         options: Options,
         recorder: Recorder | None,
         tell: Callable[[str], None],
+        journal: Journal | None = None,
     ) -> None:
-        self.view = View()
+        self.view = View(self._note)
+        for reading in recorder.latest() if recorder else ():
+            self.view.remember(reading)
+        self._journal = journal
         self._folder, self._options, self._recorder, self._tell = folder, options, recorder, tell
         self._inventory: Inventory | None = None
         self._inventory_stamp = (0, 0)
@@ -57,7 +63,7 @@ class Monitor:
         self._challenged: dict[str, int] = {}
         """The boot in which each member last answered the challenge, or was sent it by name."""
         self._unchallenged: set[str] = set()
-        self._sink_due = 0.0
+        self._sink_due = self._ask_due = 0.0
         self._complaint = ""
         self._answer_due = math.inf
         """With no inventory: when to say that the port is silent."""
@@ -75,16 +81,18 @@ class Monitor:
         self._link = None
 
     def tick(self) -> None:
-        """Work for a moment. Only a failure to write the readings is raised."""
+        """Work for a moment. Only a failure to write a file is raised."""
         until = time.monotonic() + _TICK_S
         try:
             if self._link is None:
                 time.sleep(_TICK_S)
                 self._link = self._open()
+                self.view.listen_anew()
                 self._tell("The port is back")
             while time.monotonic() < until:
                 self._link.poll()
             self._sum_up_backlog()
+            self._look_for_silence(self._link)
             self._load_inventory()
             self._serve_sink(self._link)
         except PortError as error:
@@ -94,11 +102,33 @@ class Monitor:
                 # Its list of ports shows a board that came back under another name.
                 self._tell(f"Waiting for the port: {error}")
             self._complaint = str(error)
+            self.view.lose_sink("its port has gone")
             self.close()
         except HopsealError as error:
             if str(error) != self._complaint:
                 self._tell(f"Warning: {error}")
             self._complaint, self._sink_due = str(error), time.monotonic() + _RETRY_S
+
+    def _note(self, change: Change) -> None:
+        if self._journal:
+            self._journal.write(change)
+        if change.news:
+            self._tell(change.news)
+
+    def _look_for_silence(self, link: Link) -> None:
+        """A sink that has hung looks like every node falling silent, so it is asked first."""
+        if self.view.sink_has_answered and self.view.overdue():
+            try:
+                if link.greet() is None:
+                    self.view.lose_sink("it has halted")
+            except SilenceError:
+                self._tell("Warning: the sink does not answer, so no node can be heard")
+                self.view.lose_sink("it does not answer")
+        if self.view.away and time.monotonic() >= self._ask_due:
+            self._ask_due = time.monotonic() + _RETRY_S
+            link.ask_status()
+        for address in self.view.overdue():
+            self.view.mark_silent(address)
 
     def _open(self) -> Link:
         try:
@@ -164,8 +194,11 @@ class Monitor:
 
     def _take(self, event: Event) -> None:
         self._answer_due = math.inf
-        if event["event"] == "boot":
+        # A halted sink still answers commands.
+        running = event["event"] not in ("halted", "ok", "error")
+        if event["event"] == "boot" or (self.view.away and running):
             self._sink_due = 0.0
+            self.view.listen_anew()
         if reading := self._reading_in(event):
             self._record(reading)
             return
@@ -179,6 +212,7 @@ class Monitor:
         self._old_lines += 1
         # The sink may have restarted in the meantime.
         self._sink_due = 0.0
+        self.view.listen_anew()
         if reading := self._reading_in(event, _OLD):
             self._record(reading, old=True)
         elif trouble := self.view.trouble(event):
@@ -227,11 +261,17 @@ def run(folder: Folder, options: Options) -> None:
     def tell(news: str) -> None:
         console.print(Text(f"{timestamp()} {news}"), soft_wrap=True)
 
+    if options.out and options.states and options.out.resolve() == options.states.resolve():
+        raise HopsealError("--out and --states need a file each")
     with contextlib.ExitStack() as stack:
         recorder = Recorder(options.out, options.kind) if options.out else None
         if recorder:
             stack.callback(recorder.close)
-        monitor = stack.enter_context(contextlib.closing(Monitor(folder, options, recorder, tell)))
+        journal = Journal(options.states) if options.states else None
+        if journal:
+            stack.callback(journal.close)
+        monitor = Monitor(folder, options, recorder, tell, journal)
+        stack.callback(monitor.close)
         tell(f"Listening on {options.port}; Ctrl-C ends")
         live = Live(console=console, auto_refresh=False, transient=True)
         with contextlib.suppress(KeyboardInterrupt), live:

@@ -1,18 +1,21 @@
 # SPDX-License-Identifier: Apache-2.0
 """Appends readings to a file, a whole line at a time."""
 
+import contextlib
 import csv
+import dataclasses
 import json
-import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from hopseal import eui64
-from hopseal.errors import HopsealError
 from hopseal.fleet import files
 from hopseal.fleet.inventory import timestamp
 from hopseal.fleet.view import Reading
 
 COLUMNS = ("time", "eui64", "name", "boot", "seq", "celsius", "signed")
+
+_RECALLED_BYTES = 4 << 20
 
 
 class Recorder:
@@ -20,18 +23,31 @@ class Recorder:
         """`kind` is csv or jsonl. Without one, only a name that ends in .csv gives CSV."""
         self._csv = (kind or path.suffix.lower().lstrip(".")) == "csv"
         header = ",".join(COLUMNS)
-        used = path.is_file() and path.stat().st_size > 0
-        opening = f"{header}\n" if self._csv else ""
-        if used:
-            with path.open("rb") as old:
-                start = old.read(100).decode("utf-8-sig", "replace")
-                if not start.startswith(header if self._csv else '{"time"'):
-                    raise HopsealError(f"{path} holds something other than readings in this format")
-                old.seek(-1, os.SEEK_END)
-                # A power cut may have left half a line.
-                opening = "" if old.read(1) == b"\n" else "\n"
-        self._file = path.open("a", buffering=1, encoding="utf-8", newline="")
-        self._file.write(opening)
+        self._path = path
+        start, opening = (header, f"{header}\n") if self._csv else ('{"time"', "")
+        self._file = files.open_to_append(path, start, "readings", opening)
+
+    def latest(self) -> Iterator[Reading]:
+        """Give the readings at the end of the file, and pass over any line that is damaged."""
+        if not self._path.is_file():
+            return
+        with self._path.open("rb") as file:
+            file.seek(max(0, self._path.stat().st_size - _RECALLED_BYTES))
+            for line in file:
+                with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
+                    if reading := self._parse(line.decode()):
+                        yield reading
+
+    def _parse(self, line: str) -> Reading | None:
+        if self._csv:
+            # Only a name can hold a comma.
+            _, address, *_, boot, seq, celsius, signed = line.split(",")
+            values = map(json.loads, (boot, seq, celsius, signed))
+            row = dict(zip(COLUMNS[3:], values, strict=True), eui64=address.replace(":", ""))
+        else:
+            row = json.loads(line)
+        reading = Reading.of({**row, "from": row["eui64"]})
+        return dataclasses.replace(reading, signed=row["signed"] is True) if reading else None
 
     def close(self) -> None:
         self._file.close()

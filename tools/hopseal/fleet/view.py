@@ -1,19 +1,24 @@
 # SPDX-License-Identifier: Apache-2.0
 """What the sink's lines say about each node. Any line may be noise, so each field is checked."""
 
+import math
 import time
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from rich.table import Column, Table
 from rich.text import Text
 
+from hopseal import display
 from hopseal.events import Event, address_in, number_in, version_in, word_in
 from hopseal.fleet.inventory import MAX_ENTRIES, Entry, Inventory
 from hopseal.fleet.restarts import CAUSES, Restart, Restarts
+from hopseal.fleet.rhythm import Rhythm
 
 REMEMBERED_READINGS = 100_000
+REJOIN_S = 120.0
+"""What nodes are given to find a sink that has come back."""
 
 _HEADINGS = ("Node", "State", "Parent", "Hops", "dBm", "Readings", "Signed", "Celsius", "Heard")
 _ROUTED, _ONLY_OLD = "has a route", "in the backlog"
@@ -54,22 +59,49 @@ class Reading:
         )
 
 
+@dataclass(frozen=True)
+class Change:
+    """A node is `silent` or `reporting` again, or the sink is `away` or `back`."""
+
+    eui64: str | None
+    name: str | None
+    state: str
+    news: str | None = None
+
+
 @dataclass
 class Row:
+    known_since: float
     state: str = _ONLY_OLD
     parent: str | None = None
     depth: int | None = None
     dbm: int | None = None
+    noise_dbm: int | None = None
     readings: int = 0
     signed: int = 0
     celsius: float | None = None
     heard: float | None = None
     version: str | None = None
     restarts: Restarts = field(default_factory=Restarts)
+    rhythm: Rhythm = field(default_factory=Rhythm)
+    silent: bool = False
+
+
+# Columns that appear once any node has a value for them.
+_OPTIONAL: dict[str, Callable[[Row], object]] = {
+    "Noise": lambda row: row.noise_dbm,
+    "Version": lambda row: row.version,
+    "Restart": lambda row: row.restarts.last,
+}
 
 
 class View:
-    def __init__(self) -> None:
+    def __init__(self, changed: Callable[[Change], None] = lambda _: None) -> None:
+        self.clock = time.monotonic
+        self.away: str | None = None
+        """Why the sink cannot be heard. No node is judged meanwhile."""
+        self._changed = changed
+        self._listening_since = -math.inf
         self.rows: dict[str, Row] = {}
         self.list_version = 0
         """Of the revocation list in force at the sink."""
@@ -90,16 +122,62 @@ class View:
     def name(self, address: str) -> str:
         return self._entries[address].name if address in self._entries else address
 
-    def add(self, reading: Reading, *, old: bool = False) -> bool:
-        """Count a reading unless it came before: a rebooted sink forgets what it has printed."""
+    @property
+    def sink_has_answered(self) -> bool:
+        return self._sink is not None
+
+    def lose_sink(self, why: str) -> None:
+        if self.away is None:
+            self._change(self._sink, "away")
+        self.away = why
+
+    def listen_anew(self) -> None:
+        """Lines may have been missed until now, so no node is to blame for the time before."""
+        if self.away:
+            self._change(self._sink, "back")
+        self.away, self._listening_since = None, self.clock()
+
+    def overdue(self) -> list[str]:
+        """Give the nodes that have missed their reports, and are not yet marked silent."""
+        now = self.clock()
+        if self.away or now < self._listening_since + REJOIN_S:
+            return []
+        return [
+            address
+            for address, row in self.rows.items()
+            if not row.silent
+            and now > max(row.heard or row.known_since, self._listening_since) + row.rhythm.patience
+            and not self.is_revoked(address)
+        ]
+
+    def mark_silent(self, address: str) -> None:
+        row = self.rows[address]
+        row.silent = True
+        quiet = display.duration(self.clock() - (row.heard or row.known_since))
+        self._change(address, "silent", f"{self.name(address)} is silent: not heard for {quiet}")
+
+    def is_revoked(self, address: str) -> bool:
+        return address in self._entries and bool(self._entries[address].revoked_in)
+
+    def remember(self, reading: Reading) -> bool:
+        """Give False if it came before: a rebooted sink forgets what it has printed."""
         if reading in self._seen:
             return False
         self._seen[reading] = None
         if len(self._seen) > REMEMBERED_READINGS:
             self._seen.popitem(last=False)
+        return True
+
+    def add(self, reading: Reading, *, old: bool = False) -> bool:
+        """Count a reading unless it came before."""
+        if not self.remember(reading):
+            return False
         row = self._row(reading.eui64)
         if not old:
-            row.state, row.heard = "reporting", time.monotonic()
+            self._heard(reading.eui64).state = "reporting"
+            # Signed readings have numbers and an interval of their own.
+            if not reading.signed:
+                row.rhythm.reading(self.clock(), reading.boot, reading.seq)
         row.celsius = reading.celsius
         row.restarts.runs(reading.boot)
         row.signed += reading.signed
@@ -131,12 +209,13 @@ class View:
             row = self._heard(sender)
             row.parent, row.depth = address_in(event, "parent"), number_in(event, "depth")
             row.state, row.dbm = "reporting", number_in(event, "dbm", -128)
-            row.version = version_in(event)
+            row.version, row.noise_dbm = version_in(event), number_in(event, "noise_dbm", -128)
+            row.rhythm.status(self.clock())
         elif kind == "link" and peer and word_in(event, "state") == "up":
             self._heard(peer).state = "linked"
             return f"{self.name(peer)} has a link to the sink"
         elif kind == "link" and peer and word_in(event, "state") == "down":
-            self._heard(peer).state = "link down"
+            self._row(peer).state = "link down"
             return f"{self.name(peer)} lost its link to the sink: {word_in(event, 'reason')}"
         elif kind == "route" and (below := address_in(event, "to")):
             row = self._row(below)
@@ -155,6 +234,7 @@ class View:
             self.list_version = version
             return f"The sink has revocation list {version}"
         elif kind == "halted":
+            self.lose_sink("it has halted")
             return f"The sink has halted: {word_in(event, 'reason')}"
         return None
 
@@ -162,11 +242,18 @@ class View:
         """Past `limit` rows, show the nodes that have been silent longest."""
         shown = sorted(self.rows, key=lambda address: self.rows[address].heard or 0)[:limit]
         hidden = len(self.rows) - len(shown)
-        causes = any(row.restarts.last for row in self.rows.values())
-        versions = any(row.version for row in self.rows.values())
-        table = plain_table((*_HEADINGS, *["Version"] * versions, *["Restart"] * causes))
-        facts = {"version": self._sink_version, "last restart": self._sink_restarts.last}
-        title = "\n".join(f"The sink's {what}: {fact}" for what, fact in facts.items() if fact)
+        optional = {
+            heading: cell
+            for heading, cell in _OPTIONAL.items()
+            if any(cell(row) is not None for row in self.rows.values())
+        }
+        table = plain_table((*_HEADINGS, *optional))
+        facts = {
+            "The sink is away": self.away,
+            "The sink's version": self._sink_version,
+            "The sink's last restart": self._sink_restarts.last,
+        }
+        title = "\n".join(f"{what}: {fact}" for what, fact in facts.items() if fact)
         table.title, table.title_justify = title or None, "left"
         table.caption = f"and {hidden:,} more" if hidden else None
         for address in sorted(shown, key=self.name):
@@ -180,9 +267,11 @@ class View:
                 row.readings,
                 row.signed,
                 None if row.celsius is None else f"{row.celsius:.2f}",
-                row.heard and f"{time.monotonic() - row.heard:.0f} s ago",
-                *([row.version or "unknown"] if versions else []),
-                *([row.restarts.last] if causes else []),
+                row.heard and f"{self.clock() - row.heard:.0f} s ago",
+                *(
+                    (cell(row) or "unknown") if heading == "Version" else cell(row)
+                    for heading, cell in optional.items()
+                ),
             )
             table.add_row(*(Text("-" if cell is None else str(cell)) for cell in cells))
         return table
@@ -191,15 +280,23 @@ class View:
         entry = self._entries.get(address)
         if entry and entry.revoked_in:
             return "revoked" if entry.revoked_in <= self.list_version else "being revoked"
-        return self.rows[address].state
+        row = self.rows[address]
+        return "silent" if row.silent else "sink away" if self.away else row.state
+
+    def _change(self, address: str | None, state: str, news: str | None = None) -> None:
+        self._changed(Change(address, address and self.name(address), state, news))
 
     def _row(self, address: str) -> Row:
-        row = self.rows.get(address) or Row()
+        row = self.rows.get(address) or Row(self.clock())
         if len(self.rows) < MAX_ENTRIES:
             self.rows[address] = row
         return row
 
     def _heard(self, address: str) -> Row:
         row = self._row(address)
-        row.heard = time.monotonic()
+        row.heard = self.clock()
+        if row.silent:
+            row.silent = False
+            row.rhythm.forget_readings()
+            self._change(address, "reporting", f"{self.name(address)} is heard again")
         return row
