@@ -61,7 +61,11 @@ extern "C" {
 	X(NO_ENERGY, no_energy)                                                                    \
 	X(SETTING_IGNORED, setting_ignored)                                                        \
 	X(RADIO_FAILED, radio_failed)                                                              \
-	X(CONSOLE_OVERRUN, console_overrun)
+	X(CONSOLE_OVERRUN, console_overrun)                                                        \
+	X(CHANNEL_BUSY, channel_busy)                                                              \
+	X(PUSHED_BACK, pushed_back)                                                                \
+	X(ROUTE_EVICTED, route_evicted)                                                            \
+	X(TOO_DEEP, too_deep)
 
 #define HOPSEAL_REASON_ENUM(id, name) HOPSEAL_REASON_##id,
 

@@ -115,10 +115,12 @@ void hopseal_keymgmt_drop(struct hopseal_keymgmt *km, int link)
 int hopseal_keymgmt_connect(struct hopseal_keymgmt *km, const struct hopseal_addr *peer,
 			    bool urgent)
 {
+	int link = hopseal_linksec_find(km->linksec, peer);
+
 	if (!hopseal_addr_is_node(peer) || hopseal_addr_equal(peer, &km->env->addr)) {
 		return -EINVAL;
 	}
-	if (hopseal_linksec_find(km->linksec, peer) != HOPSEAL_NO_LINK ||
+	if ((link != HOPSEAL_NO_LINK && !km->links[link].doubted) ||
 	    hopseal_session_ours(km, peer) != NULL) {
 		return -EALREADY;
 	}

@@ -83,6 +83,12 @@ bool hopseal_keymgmt_is_ready(const struct hopseal_keymgmt *km, int link);
 /* Whether another child would be admitted. */
 bool hopseal_keymgmt_has_room(const struct hopseal_keymgmt *km);
 
+/*
+ * A stranger says that it is a router with nowhere else to go. It gets a handshake, and a leaf's
+ * slot if its credential bears that out. Returns whether there is such a slot.
+ */
+bool hopseal_keymgmt_expect_router(struct hopseal_keymgmt *km, const struct hopseal_addr *peer);
+
 /* Whether a handshake of ours, or one inside a link, is waiting for a message. */
 bool hopseal_keymgmt_awaits_peer(const struct hopseal_keymgmt *km);
 
@@ -107,6 +113,18 @@ static inline const struct hopseal_claims *hopseal_keymgmt_claims(const struct h
 static inline uint64_t hopseal_keymgmt_keyed_at(const struct hopseal_keymgmt *km, int link)
 {
 	return km->links[link].keyed_at;
+}
+
+/* When the last authentic unicast frame came. */
+static inline uint64_t hopseal_keymgmt_heard_at(const struct hopseal_keymgmt *km, int link)
+{
+	return km->links[link].heard_at;
+}
+
+/* Whether the peer seems to have lost our key. */
+static inline bool hopseal_keymgmt_is_doubted(const struct hopseal_keymgmt *km, int link)
+{
+	return km->links[link].doubted;
 }
 
 static inline uint32_t hopseal_keymgmt_capabilities(const struct hopseal_keymgmt *km, int link)

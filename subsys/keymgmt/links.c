@@ -14,22 +14,28 @@
 #define SILENCE_MAX      HOPSEAL_SECONDS(CONFIG_HOPSEAL_LINK_TIMEOUT_S)
 /* A third of this is more than the frames between reports, so a sleeper seldom has to ask. */
 #define SILENT_POLLS     120
+/* A child that has missed so many polls, or its regular HELLO, makes way for a newcomer. */
+#define MISSED_POLLS     4
+#define MISSED_SLACK     HOPSEAL_SECONDS(30)
+/* How long after its search a stranded router may displace a leaf. */
+#define STRANDED_LIFE    HOPSEAL_SECONDS(20)
 
 /* A doubted peer has this many fifths of a delivery to answer. Hints are then ignored a while. */
 #define DOUBT_ANSWER 16
 #define DOUBT_REST   HOPSEAL_SECONDS(1)
 
-/* Deliveries from one handshake with a doubted peer to the next. */
+/* Deliveries from one handshake with a doubted peer to the next. Only a parent gets more tries. */
 #define DOUBT_RETRY     5
 #define DOUBT_DOUBLINGS 3
 
 struct census {
 	int open;
-	/* Children, and links too new to judge. */
+	/* Live children, and links too new to judge. */
 	int held;
 	int free;
-	/* The longest silent among the spare links, and among all but the parent's. */
+	/* The longest silent among the spare links, the leaves, and all but the parent's. */
 	int spare;
+	int leaf;
 	int any;
 };
 
@@ -41,10 +47,21 @@ static void keep_quieter(const struct hopseal_keymgmt *km, int *quietest, int li
 	}
 }
 
+static bool is_live_child(const struct hopseal_keymgmt *km, int link)
+{
+	uint64_t poll = hopseal_mac_peer_sleep(km->mac, link);
+	uint64_t silence = poll == 0 ? SILENCE_MAX / 3 : MISSED_POLLS * poll;
+
+	return km->links[link].use == HOPSEAL_LINK_CHILD &&
+	       km->env->now < km->links[link].heard_at + silence + MISSED_SLACK;
+}
+
 static struct census take_census(const struct hopseal_keymgmt *km)
 {
-	struct census c = {
-		.free = HOPSEAL_NO_LINK, .spare = HOPSEAL_NO_LINK, .any = HOPSEAL_NO_LINK};
+	struct census c = {.free = HOPSEAL_NO_LINK,
+			   .spare = HOPSEAL_NO_LINK,
+			   .leaf = HOPSEAL_NO_LINK,
+			   .any = HOPSEAL_NO_LINK};
 
 	for (int link = HOPSEAL_LINKS - 1; link >= 0; link--) {
 		const struct hopseal_keymgmt_link *l = &km->links[link];
@@ -58,7 +75,10 @@ static struct census take_census(const struct hopseal_keymgmt *km)
 			continue;
 		}
 		keep_quieter(km, &c.any, link);
-		if (l->use == HOPSEAL_LINK_CHILD || km->env->now < l->shaken_at + GRACE) {
+		if (l->claims.role == HOPSEAL_ROLE_LEAF) {
+			keep_quieter(km, &c.leaf, link);
+		}
+		if (is_live_child(km, link) || km->env->now < l->shaken_at + GRACE) {
 			c.held++;
 		} else {
 			keep_quieter(km, &c.spare, link);
@@ -67,14 +87,17 @@ static struct census take_census(const struct hopseal_keymgmt *km)
 	return c;
 }
 
-/* A slot for a new peer, which may have to be emptied first. A router keeps one for its parent. */
+/*
+ * A slot for a new peer, which may have to be emptied first. A router keeps one for its parent. An
+ * urgent peer is a parent that we need, or a router that calls on us: it brings slots of its own.
+ */
 static int choose_slot(const struct hopseal_keymgmt *km, bool initiator, bool urgent)
 {
 	int max = km->env->settings[HOPSEAL_SETTING_MAX_NEIGHBORS];
 	struct census c = take_census(km);
 
 	if (!initiator && c.held >= max - (km->env->role != HOPSEAL_ROLE_SINK)) {
-		return HOPSEAL_NO_LINK;
+		return urgent ? c.leaf : HOPSEAL_NO_LINK;
 	}
 	if (c.open < max) {
 		return c.free;
@@ -85,8 +108,18 @@ static int choose_slot(const struct hopseal_keymgmt *km, bool initiator, bool ur
 bool hopseal_links_admits(const struct hopseal_keymgmt *km, const struct hopseal_addr *peer,
 			  bool initiator, bool urgent)
 {
+	bool stranded = !initiator && km->env->now < km->stranded_until &&
+			hopseal_addr_equal(peer, &km->stranded);
+
 	return hopseal_linksec_find(km->linksec, peer) != HOPSEAL_NO_LINK ||
-	       choose_slot(km, initiator, urgent) != HOPSEAL_NO_LINK;
+	       choose_slot(km, initiator, urgent || stranded) != HOPSEAL_NO_LINK;
+}
+
+bool hopseal_keymgmt_expect_router(struct hopseal_keymgmt *km, const struct hopseal_addr *peer)
+{
+	km->stranded = *peer;
+	km->stranded_until = km->env->now + STRANDED_LIFE;
+	return choose_slot(km, false, true) != HOPSEAL_NO_LINK;
 }
 
 bool hopseal_keymgmt_has_room(const struct hopseal_keymgmt *km)
@@ -198,7 +231,9 @@ static int claim_slot(struct hopseal_keymgmt *km, const struct hopseal_session *
 	}
 	/* A new credential starts a new link, so that no key outlives the one that it came from. */
 	if (link == HOPSEAL_NO_LINK) {
-		link = choose_slot(km, s->initiator, s->cause == HOPSEAL_CAUSE_URGENT);
+		link = choose_slot(km, s->initiator,
+				   s->initiator ? s->cause == HOPSEAL_CAUSE_URGENT
+						: s->credential.claims.role == HOPSEAL_ROLE_ROUTER);
 	}
 	if (link == HOPSEAL_NO_LINK) {
 		return link;
@@ -279,6 +314,10 @@ static void resolve_doubt(struct hopseal_keymgmt *km, int link)
 	hopseal_session_end_all(km, peer, NULL, true);
 	/* The wait grows with each handshake, and not while one goes on. */
 	if (hopseal_session_ours(km, peer) != NULL) {
+		return;
+	}
+	if (l->doubt_tries == DOUBT_DOUBLINGS && l->use != HOPSEAL_LINK_PARENT) {
+		l->doubt_at = HOPSEAL_NEVER;
 		return;
 	}
 	l->doubt_tries = HOPSEAL_MIN(l->doubt_tries + 1, DOUBT_DOUBLINGS);

@@ -242,6 +242,9 @@ struct hopseal_keymgmt {
 	struct hopseal_keymgmt_link links[HOPSEAL_LINKS];
 	struct hopseal_session sessions[HOPSEAL_SESSIONS];
 	struct hopseal_guard guard;
+	/* The last node to say, with no proof, that it is a router and finds no parent. */
+	struct hopseal_addr stranded;
+	uint64_t stranded_until;
 	struct hopseal_spare spare;
 	/* The session that the running job is for, or NULL if that has ended. */
 	struct hopseal_session *computing;

@@ -62,16 +62,15 @@ static void a_leaf_at_a_full_router_goes_to_a_worse_one(void **state)
 	assert_ptr_equal(member_parent(leaf), other);
 }
 
-static void a_leaf_is_admitted_once_a_dead_child_has_timed_out(void **state)
+static void a_child_that_has_missed_four_polls_makes_way_for_a_live_one(void **state)
 {
 	struct story *story = *state;
 	struct member **m = full_router(story);
 
 	host_node_power_off(m[2]->node);
-	/* A sleeper's link outlasts 120 silent polls, and its searches are up to 2,048 s apart. */
-	story_run(story, 119 * SECONDS(CONFIG_HOPSEAL_POLL_INTERVAL_S));
+	story_run(story, 4 * SECONDS(CONFIG_HOPSEAL_POLL_INTERVAL_S));
 	assert_null(member_parent(m[3]));
-	assert_true(story_run_until_delivered(story, m[3], 1, SECONDS(2048 + 120)));
+	assert_true(story_run_until_delivered(story, m[3], 1, MINUTES(8)));
 }
 
 /* How many key updates fell in each second. */
@@ -136,7 +135,7 @@ int main(void)
 		STORY(ten_neighbours_with_four_slots_report_to_a_sink_that_starts_late),
 		STORY(a_leaf_at_a_full_router_reports_the_refusal_and_displaces_nobody),
 		STORY(a_leaf_at_a_full_router_goes_to_a_worse_one),
-		STORY(a_leaf_is_admitted_once_a_dead_child_has_timed_out),
+		STORY(a_child_that_has_missed_four_polls_makes_way_for_a_live_one),
 		STORY(nodes_that_boot_together_all_report_and_rotate_apart),
 		STORY(a_node_holds_64_secured_neighbours),
 	};

@@ -26,7 +26,8 @@ local REASONS = {
 	"no_entropy", "crypto_failed", "storage_failed", "too_big", "queue_full", "no_route",
 	"undeliverable", "peer_rebooted", "hop_limit", "loop", "role", "reassembly_full",
 	"reassembly_timeout", "fragment_invalid", "port_overrun", "no_energy",
-	"setting_ignored", "radio_failed", "console_overrun",
+	"setting_ignored", "radio_failed", "console_overrun", "channel_busy", "pushed_back",
+	"route_evicted", "too_deep",
 }
 
 local hopseal = Proto("hopseal", "Hopseal")
