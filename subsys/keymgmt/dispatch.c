@@ -52,6 +52,19 @@ static bool we_stay_initiator(struct hopseal_keymgmt *km, const struct hopseal_e
 	return false;
 }
 
+/* A member has one rekey at a time, so a new one shows that it has given up the last. */
+static enum hopseal_reason screen_member(struct hopseal_keymgmt *km,
+					 const struct hopseal_exchange *exchange)
+{
+	if (!hopseal_guard_draw_ration(km, hopseal_exchange_link(km, exchange))) {
+		hopseal_guard_refuse(km, exchange, HOPSEAL_REFUSAL_BUSY);
+		return HOPSEAL_REASON_RATE_LIMITED;
+	}
+	hopseal_session_end_all(km, &exchange->peer, hopseal_session_ours(km, &exchange->peer),
+				true);
+	return HOPSEAL_REASON_NONE;
+}
+
 static enum hopseal_reason take_message_1(struct hopseal_keymgmt *km,
 					  const struct hopseal_fragment *fragment)
 {
@@ -70,7 +83,7 @@ static enum hopseal_reason take_message_1(struct hopseal_keymgmt *km,
 	if (we_stay_initiator(km, exchange)) {
 		return HOPSEAL_REASON_HANDSHAKE_BUSY;
 	}
-	reason = exchange->secured ? HOPSEAL_REASON_NONE
+	reason = exchange->secured ? screen_member(km, exchange)
 				   : hopseal_guard_screen(km, exchange, cookie.data,
 							  hopseal_session_has_strangers(km));
 	if (reason != HOPSEAL_REASON_NONE) {
@@ -229,6 +242,21 @@ static enum hopseal_reason take_hint(struct hopseal_keymgmt *km, const struct ho
 	}
 	hopseal_keymgmt_doubt(km, link);
 	return HOPSEAL_REASON_NONE;
+}
+
+/*
+ * A parent may have moved to a key that we have dropped. Our hint will not mend that: it starts no
+ * handshake with a sleeper, and only a few with any child. So its frame is a hint to us as well.
+ */
+void hopseal_keymgmt_unknown_key(struct hopseal_keymgmt *km, const struct hopseal_addr *peer)
+{
+	const struct hopseal_exchange exchange = {.peer = *peer};
+	int link = hopseal_linksec_find(km->linksec, peer);
+
+	hopseal_guard_notify(km, &exchange, HOPSEAL_NOTICE_HINT, hopseal_span_of(NULL, 0));
+	if (link != HOPSEAL_NO_LINK && km->links[link].use == HOPSEAL_LINK_PARENT) {
+		hopseal_keymgmt_doubt(km, link);
+	}
 }
 
 enum hopseal_reason hopseal_keymgmt_handshake(struct hopseal_keymgmt *km,

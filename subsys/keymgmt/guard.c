@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 
 /*
- * Limits on what a stranger can make a node do: a cookie when busy, a budget of curve time, and a
- * rate for answers.
+ * Limits on what others can make a node do. For strangers: a cookie when busy, a budget of curve
+ * time, and a rate for answers. For each linked member: a ration of handshakes.
  *
  * Every handshake outside a link is charged the time that its curve operations took, and gets it
- * back if the peer proves to be a member. So the limit holds on any back end and CPU, and members
- * are not slowed. Each role has its own budget: a flood of message_1 cannot stop us from joining.
+ * back if the peer proves to be a member within its ration. So the limit holds on any back end and
+ * CPU. Each role has its own budget: a flood of message_1 cannot stop us from joining.
  */
 
 #include "keymgmt/internal.h"
@@ -14,6 +14,9 @@
 /* Each budget refills at 1/128 of real time. */
 #define CURVE_SHARE 128U
 #define CURVE_BURST (HOPSEAL_MS(256) * CURVE_SHARE)
+
+/* How many handshakes a member may have at once from a full ration. */
+#define RATION_BURST 4
 
 #define NOTICE_SPACING HOPSEAL_MS(40)
 #define NOTICE_BURST   (8 * NOTICE_SPACING)
@@ -41,12 +44,35 @@ void hopseal_guard_charge(struct hopseal_keymgmt *km, struct hopseal_session *s,
 	}
 }
 
-void hopseal_guard_refund(struct hopseal_keymgmt *km, struct hopseal_session *s)
+bool hopseal_guard_spend(const struct hopseal_keymgmt *km, uint64_t *full_at, uint64_t spacing,
+			 uint32_t burst)
 {
-	uint64_t *full_at = &km->guard.curve_full_at[s->initiator];
+	uint64_t owed = debt(km, *full_at) + spacing;
 
-	*full_at -= HOPSEAL_MIN(*full_at, (uint64_t)s->cost_us * CURVE_SHARE);
-	s->cost_us = 0;
+	if (owed > spacing * burst) {
+		return false;
+	}
+	*full_at = km->env->now + owed;
+	return true;
+}
+
+/* An operator who asks for handshakes more often than the share allows gets them. */
+bool hopseal_guard_draw_ration(struct hopseal_keymgmt *km, int link)
+{
+	uint64_t scheduled = hopseal_interval(km->env, HOPSEAL_SETTING_HANDSHAKE_INTERVAL) / 2;
+	uint64_t fair = (uint64_t)km->jobs->slowest_us * CURVE_SHARE;
+
+	return hopseal_guard_spend(km, &km->links[link].ration_full_at,
+				   HOPSEAL_MIN(fair, scheduled), RATION_BURST);
+}
+
+void hopseal_guard_refund(struct hopseal_keymgmt *km, int link, bool initiator, uint32_t cost_us)
+{
+	uint64_t *full_at = &km->guard.curve_full_at[initiator];
+
+	if (cost_us > 0 && hopseal_guard_draw_ration(km, link)) {
+		*full_at -= HOPSEAL_MIN(*full_at, (uint64_t)cost_us * CURVE_SHARE);
+	}
 }
 
 /*
@@ -141,13 +167,6 @@ void hopseal_guard_refuse(struct hopseal_keymgmt *km, const struct hopseal_excha
 	uint8_t code = (uint8_t)why;
 
 	hopseal_guard_notify(km, exchange, HOPSEAL_NOTICE_REFUSAL, hopseal_span_of(&code, 1));
-}
-
-void hopseal_keymgmt_unknown_key(struct hopseal_keymgmt *km, const struct hopseal_addr *peer)
-{
-	const struct hopseal_exchange exchange = {.peer = *peer};
-
-	hopseal_guard_notify(km, &exchange, HOPSEAL_NOTICE_HINT, hopseal_span_of(NULL, 0));
 }
 
 bool hopseal_guard_next(struct hopseal_keymgmt *km, struct hopseal_message *message)

@@ -104,12 +104,23 @@ static void commit(struct hopseal_keymgmt *km, const struct hopseal_session *s)
 
 static enum hopseal_reason install(struct hopseal_keymgmt *km, struct hopseal_session *s)
 {
+	/* The initiator's session ends when its key comes into use. */
+	const struct hopseal_addr peer = s->exchange.peer;
+	uint32_t cost_us = s->cost_us;
+	bool initiator = s->initiator;
+	enum hopseal_reason reason;
+	int link;
+
 	/* A newer list may have come while the signatures were being checked. */
 	if (hopseal_list_names(km, s->credential.claims.serial)) {
 		return HOPSEAL_REASON_CREDENTIAL_REVOKED;
 	}
-	hopseal_guard_refund(km, s);
-	return hopseal_links_install(km, s);
+	reason = hopseal_links_install(km, s);
+	link = hopseal_linksec_find(km->linksec, &peer);
+	if (link != HOPSEAL_NO_LINK) {
+		hopseal_guard_refund(km, link, initiator, cost_us);
+	}
+	return reason;
 }
 
 void hopseal_handshake_take_ephemeral(struct hopseal_keymgmt *km, struct hopseal_session *s,

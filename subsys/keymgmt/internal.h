@@ -53,11 +53,17 @@ void hopseal_flight_put_next(struct hopseal_writer *w, struct hopseal_flight *fl
 /* Returns 1 if the fragment completes the flight, 0 if not, or -EMSGSIZE. */
 int hopseal_flight_add(struct hopseal_flight *flight, const struct hopseal_fragment *fragment);
 
-/* guard.c: what limits strangers. */
+/* guard.c: what limits strangers and members. */
 
 bool hopseal_guard_has_credit(const struct hopseal_keymgmt *km, bool initiator);
 void hopseal_guard_charge(struct hopseal_keymgmt *km, struct hopseal_session *s, uint32_t cost_us);
-void hopseal_guard_refund(struct hopseal_keymgmt *km, struct hopseal_session *s);
+/* Takes a token, if there is one, from a bucket that holds burst and gains one each spacing. */
+bool hopseal_guard_spend(const struct hopseal_keymgmt *km, uint64_t *full_at, uint64_t spacing,
+			 uint32_t burst);
+/* Takes one handshake from a member's ration, if there is one. */
+bool hopseal_guard_draw_ration(struct hopseal_keymgmt *km, int link);
+/* Moves what a handshake outside the link was charged to the member's ration. */
+void hopseal_guard_refund(struct hopseal_keymgmt *km, int link, bool initiator, uint32_t cost_us);
 /*
  * Decides whether a message_1 from outside any link may have a session, and answers it if not.
  * busy says that a stranger already has one.

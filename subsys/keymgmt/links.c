@@ -309,6 +309,14 @@ static void resolve_doubt(struct hopseal_keymgmt *km, int link)
 	const struct hopseal_addr *peer = hopseal_linksec_peer(km->linksec, link);
 	struct hopseal_keymgmt_link *l = &km->links[link];
 
+	/*
+	 * A sleeper would not hear message_1, and answers nothing while it computes a rekey. If it
+	 * has lost the link, it starts again itself.
+	 */
+	if (hopseal_mac_peer_sleep(km->mac, link) != 0) {
+		l->doubt_at = HOPSEAL_NEVER;
+		return;
+	}
 	l->doubt_at = hopseal_after_about(km->env, hopseal_deliveries(km, link, DOUBT_RETRY)
 							   << l->doubt_tries);
 	hopseal_session_end_all(km, peer, NULL, true);
@@ -321,12 +329,9 @@ static void resolve_doubt(struct hopseal_keymgmt *km, int link)
 		return;
 	}
 	l->doubt_tries = HOPSEAL_MIN(l->doubt_tries + 1, DOUBT_DOUBLINGS);
-	/* A sleeper would not hear message_1. If it has lost the link, it starts again itself. */
-	if (hopseal_mac_peer_sleep(km->mac, link) == 0) {
-		(void)hopseal_session_start(km, peer, false,
-					    l->use == HOPSEAL_LINK_PARENT ? HOPSEAL_CAUSE_OURS
-									  : HOPSEAL_CAUSE_HINT);
-	}
+	(void)hopseal_session_start(km, peer, false,
+				    l->use == HOPSEAL_LINK_PARENT ? HOPSEAL_CAUSE_OURS
+								  : HOPSEAL_CAUSE_HINT);
 }
 
 void hopseal_links_service(struct hopseal_keymgmt *km, int link)

@@ -113,7 +113,9 @@ void hopseal_rotation_service(struct hopseal_keymgmt *km, int link)
 	if (!may_rotate(km, link) || (l->rotate_tries > 0 && wants_update(km, link))) {
 		return;
 	}
-	if (!hopseal_mac_is_awake(km->mac, link)) {
+	/* A sleeper wakes for one frame, and a HELLO would take message_1's place. */
+	if (!hopseal_mac_is_awake(km->mac, link) ||
+	    (hopseal_mac_peer_sleep(km->mac, link) != 0 && (l->hello_owed || l->hello_wanted))) {
 		hopseal_mac_defer(km->mac, link);
 		return;
 	}

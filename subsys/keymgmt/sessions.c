@@ -120,32 +120,54 @@ void hopseal_session_watch_store(struct hopseal_keymgmt *km)
 	}
 }
 
-/* Whether anybody in range could have caused a handshake. */
-static bool is_unbidden(const struct hopseal_exchange *exchange, enum hopseal_cause cause)
+/* Who could have made a handshake happen. */
+enum caller {
+	CALLER_US,
+	CALLER_MEMBER,
+	CALLER_ANYBODY,
+};
+
+static enum caller caller_of(const struct hopseal_exchange *exchange, enum hopseal_cause cause)
 {
-	return !exchange->secured && (cause == HOPSEAL_CAUSE_PEER || cause == HOPSEAL_CAUSE_HINT);
+	if (cause != HOPSEAL_CAUSE_PEER && cause != HOPSEAL_CAUSE_HINT) {
+		return CALLER_US;
+	}
+	return exchange->secured ? CALLER_MEMBER : CALLER_ANYBODY;
 }
 
-/* Strangers never hold every session, so they cannot keep a link from rotating. */
+static bool is_called_by(const struct hopseal_session *s, enum caller caller)
+{
+	return s->step != HOPSEAL_STEP_FREE && caller_of(&s->exchange, s->cause) == caller;
+}
+
+/*
+ * Strangers never hold every session, so they cannot keep a link from rotating. Nor do members, so
+ * they cannot keep a newcomer out.
+ */
 struct hopseal_session *hopseal_session_new(struct hopseal_keymgmt *km,
 					    const struct hopseal_exchange *exchange,
 					    enum hopseal_cause cause)
 {
-	bool stranger = is_unbidden(exchange, cause);
+	enum caller caller = caller_of(exchange, cause);
 	struct hopseal_session *chosen = NULL;
 	struct hopseal_session *stale = NULL;
-	size_t strangers = 0;
+	size_t held = 0;
+	bool at_limit;
 
 	HOPSEAL_EACH_SESSION(km, s) {
-		strangers += s->step != HOPSEAL_STEP_FREE && is_unbidden(&s->exchange, s->cause);
+		held += is_called_by(s, caller);
+	}
+	at_limit = caller != CALLER_US && held == HOPSEAL_SESSIONS - 1;
+	HOPSEAL_EACH_SESSION(km, s) {
 		if (s->step == HOPSEAL_STEP_FREE) {
 			chosen = s;
-		} else if (is_stale(km, s) && (is_strangers(s) || !stranger) &&
+		} else if (is_stale(km, s) &&
+			   (is_called_by(s, caller) || (caller != CALLER_ANYBODY && !at_limit)) &&
 			   (stale == NULL || s->flight_at < stale->flight_at)) {
 			stale = s;
 		}
 	}
-	if (chosen == NULL || (stranger && strangers == HOPSEAL_SESSIONS - 1)) {
+	if (chosen == NULL || at_limit) {
 		chosen = stale;
 		if (chosen == NULL) {
 			return NULL;

@@ -49,6 +49,8 @@ struct hopseal_keymgmt_link {
 	uint64_t doubt_at;
 	/* When an unanswered HELLO is repeated. */
 	uint64_t hello_at;
+	/* When the peer's ration of handshakes will be full again. */
+	uint64_t ration_full_at;
 
 	uint8_t prk_out[HOPSEAL_HASH_SIZE];
 	uint8_t next_prk_out[HOPSEAL_HASH_SIZE];
