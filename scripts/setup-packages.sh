@@ -41,6 +41,7 @@ for group in "$@"; do
 		need libclang-rt-dev has_sanitizers
 		need libcmocka-dev compiles cmocka.h cc
 		need tshark have tshark
+		need spin have spin
 		need gdb-multiarch have gdb-multiarch
 		;;
 	lint)
