@@ -12,6 +12,7 @@
 #define HOPSEAL_ENROL_H_
 
 #include <hopseal/node.h>
+#include <hopseal/store.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -43,6 +44,32 @@ int hopseal_node_enrol_begin(struct hopseal_node *node, uint8_t public_key[HOPSE
  * @retval -EEXIST, -EIO As for hopseal_node_enrol_begin().
  */
 int hopseal_node_enrol_finish(struct hopseal_node *node, const uint8_t *grant, size_t len);
+
+/**
+ * @brief As hopseal_node_enrol_finish(), and store a revocation list before the identity.
+ *
+ * The node then never runs without the list. A @p list_len of 0 means none.
+ *
+ * @retval -EBADMSG The grant or the list is malformed.
+ * @retval -EACCES As for the credential, or the authority did not sign the list.
+ */
+int hopseal_node_enrol_finish_with_list(struct hopseal_node *node, const uint8_t *grant, size_t len,
+					const uint8_t *list, size_t list_len);
+
+/**
+ * @brief For a port's load of HOPSEAL_RECORD_REVOCATIONS: take the factory's list if it is newer.
+ *
+ * A factory cannot reach the place where a port keeps the list, so it writes that record to the
+ * second page of the identity. Whichever list is given, the node verifies it.
+ *
+ * @param identity The offset of the identity's two pages.
+ * @param load The port's own load, which is given @p ctx.
+ * @return What the port's load is to return.
+ */
+int hopseal_enrol_load_list(const struct hopseal_flash *flash, uint32_t identity,
+			    int (*load)(void *ctx, enum hopseal_record record, uint8_t *out,
+					size_t size),
+			    void *ctx, uint8_t *out, size_t size);
 
 /**
  * @brief Stop the node and erase its identity, settings and revocation list, in that order.

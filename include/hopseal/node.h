@@ -167,6 +167,15 @@ int hopseal_node_rekey(struct hopseal_node *node, const struct hopseal_addr *pee
 int hopseal_node_revoke(struct hopseal_node *node, const uint8_t *list, size_t len);
 
 /**
+ * @brief Copy the signed revocation list that the node's flash holds.
+ *
+ * It is the one in force, unless it failed to verify or a newer one could not be stored.
+ *
+ * @return Its length, which is 0 if there is none, -ENETDOWN, -EMSGSIZE or the flash's error.
+ */
+int hopseal_node_stored_list(const struct hopseal_node *node, uint8_t *out, size_t size);
+
+/**
  * @brief Sign a payload with the node's key, with "hopseal reading" as COSE's external_aad.
  *
  * HOPSEAL_EVENT_SIGNED follows, once the harvest gate allows and no handshake needs the CPU.

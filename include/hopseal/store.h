@@ -7,7 +7,8 @@
  * Ports build their load and save operations from this. A page holds, little-endian: "HSEL",
  * the format version (1 byte, 1), the hopseal_record (1), the length (2), a generation (4), the
  * record, 0xff up to a multiple of 4, and the first 8 bytes of the SHA-256 of all that. The valid
- * page with the higher generation counts, and a save goes to the other.
+ * page with the higher generation counts, and a save goes to the other. A page that holds
+ * another record counts as blank.
  */
 
 #ifndef HOPSEAL_STORE_H_

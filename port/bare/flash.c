@@ -2,6 +2,7 @@
 
 /* The stored records, two pages each. The processor stands still while flash is busy. */
 
+#include <hopseal/enrol.h>
 #include <hopseal/store.h>
 
 #include "bare.h"
@@ -61,9 +62,18 @@ static uint32_t place_of(enum hopseal_record record)
 	return IDENTITY_ADDRESS + (record - HOPSEAL_RECORD_IDENTITY) * HOPSEAL_STORE_SIZE;
 }
 
-int flash_load(void *ctx, enum hopseal_record record, uint8_t *out, size_t size)
+static int load_record(void *ctx, enum hopseal_record record, uint8_t *out, size_t size)
 {
 	return hopseal_store_load(&flash, place_of(record), record, out, size);
+}
+
+int flash_load(void *ctx, enum hopseal_record record, uint8_t *out, size_t size)
+{
+	if (record == HOPSEAL_RECORD_REVOCATIONS) {
+		return hopseal_enrol_load_list(&flash, IDENTITY_ADDRESS, load_record, ctx, out,
+					       size);
+	}
+	return load_record(ctx, record, out, size);
 }
 
 int flash_save(void *ctx, enum hopseal_record record, const uint8_t *data, size_t len)

@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include <hopseal/enrol.h>
+
 #include "alloc.h"
 #include "curve_cache.h"
 #include "network.h"
@@ -199,11 +201,22 @@ static void curve_due(struct host_timer *timer)
 	hopseal_node_curve_done(&boot->app.node);
 }
 
-static int port_load(void *ctx, enum hopseal_record record, uint8_t *out, size_t size)
+static int load_record(void *ctx, enum hopseal_record record, uint8_t *out, size_t size)
 {
 	const struct hopseal_flash flash = host_flash_ops(&boot_of(ctx)->node->flash);
 
 	return hopseal_store_load(&flash, host_flash_offset(record), record, out, size);
+}
+
+static int port_load(void *ctx, enum hopseal_record record, uint8_t *out, size_t size)
+{
+	const struct hopseal_flash flash = host_flash_ops(&boot_of(ctx)->node->flash);
+
+	if (record == HOPSEAL_RECORD_REVOCATIONS) {
+		return hopseal_enrol_load_list(&flash, host_flash_offset(HOPSEAL_RECORD_IDENTITY),
+					       load_record, ctx, out, size);
+	}
+	return load_record(ctx, record, out, size);
 }
 
 static int port_save(void *ctx, enum hopseal_record record, const uint8_t *data, size_t len)

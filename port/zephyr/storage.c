@@ -11,6 +11,7 @@
 #include <zephyr/settings/settings.h>
 #include <zephyr/storage/flash_map.h>
 
+#include <hopseal/enrol.h>
 #include <hopseal/store.h>
 
 /* Zephyr 4.4 deprecates the names on the right. */
@@ -81,21 +82,30 @@ static int read_setting(const char *rest, size_t len, settings_read_cb read, voi
 	return 0;
 }
 
-int hopseal_storage_load(void *ctx, enum hopseal_record record, uint8_t *out, size_t size)
+static int load_setting(void *ctx, enum hopseal_record record, uint8_t *out, size_t size)
 {
 	struct request request = {.out = out, .size = size, .result = -ENOENT};
 
+	if (settings_subsys_init() != 0 ||
+	    settings_load_subtree_direct(setting_name(record), read_setting, &request) != 0) {
+		return -EIO;
+	}
+	return request.result;
+}
+
+int hopseal_storage_load(void *ctx, enum hopseal_record record, uint8_t *out, size_t size)
+{
 	if (!device_is_ready(IDENTITY_DEVICE)) {
 		return -EIO;
 	}
 	if (record == HOPSEAL_RECORD_IDENTITY) {
 		return hopseal_store_load(&identity_flash, IDENTITY_OFFSET, record, out, size);
 	}
-	if (settings_subsys_init() != 0 ||
-	    settings_load_subtree_direct(setting_name(record), read_setting, &request) != 0) {
-		return -EIO;
+	if (record == HOPSEAL_RECORD_REVOCATIONS) {
+		return hopseal_enrol_load_list(&identity_flash, IDENTITY_OFFSET, load_setting, ctx,
+					       out, size);
 	}
-	return request.result;
+	return load_setting(ctx, record, out, size);
 }
 
 int hopseal_storage_save(void *ctx, enum hopseal_record record, const uint8_t *data, size_t len)

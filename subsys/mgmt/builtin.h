@@ -5,12 +5,15 @@
 #ifndef HOPSEAL_MGMT_BUILTIN_H_
 #define HOPSEAL_MGMT_BUILTIN_H_
 
+#include <hopseal/enrol.h>
+
 #include "mgmt/commands.h"
 
 enum hopseal_upload {
 	HOPSEAL_UPLOAD_NONE,
 	HOPSEAL_UPLOAD_REVOCATIONS,
 	HOPSEAL_UPLOAD_GRANT,
+	HOPSEAL_UPLOAD_GRANT_AND_LIST,
 };
 
 /* Gives a "stacks" record, which follows the counters. */
@@ -22,7 +25,9 @@ struct hopseal_builtin {
 	/* What is being typed in, a piece at a time. */
 	enum hopseal_upload upload;
 	size_t upload_len;
-	uint8_t upload_bytes[HOPSEAL_REVOCATION_MAX_SIZE];
+	/* Where the list starts, if it follows a grant. */
+	size_t list_at;
+	uint8_t upload_bytes[HOPSEAL_GRANT_MAX_SIZE + HOPSEAL_REVOCATION_MAX_SIZE];
 };
 
 /* stacks may be NULL. */
@@ -46,7 +51,9 @@ int hopseal_command_set(struct hopseal_request *request);
 /* commands_upload.c */
 int hopseal_command_enrol_begin(struct hopseal_request *request);
 int hopseal_command_enrol_add(struct hopseal_request *request);
+int hopseal_command_enrol_list(struct hopseal_request *request);
 int hopseal_command_enrol_commit(struct hopseal_request *request);
+int hopseal_command_list_show(struct hopseal_request *request);
 int hopseal_command_list_begin(struct hopseal_request *request);
 int hopseal_command_list_add(struct hopseal_request *request);
 int hopseal_command_list_commit(struct hopseal_request *request);

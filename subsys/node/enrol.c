@@ -8,10 +8,13 @@
 #include <errno.h>
 
 #include "common/cbor.h"
+#include "keymgmt/cose.h"
 #include "node/internal.h"
 
 #define FORMAT      1
 #define GRANT_ITEMS 6
+#define LIST_FORMAT 1
+#define LIST_ITEMS  3
 
 /* The private key and its head. */
 #define RECORD_EXTRA (2 + HOPSEAL_SCALAR_SIZE)
@@ -95,6 +98,21 @@ static int make_record(struct hopseal_node *node, struct hopseal_span grant,
 	return w->failed ? -EMSGSIZE : 0;
 }
 
+/* Verifies the authority's signature on the digest that the job holds. */
+static int check_signature(struct hopseal_curve_job *job, const struct hopseal_identity *granted,
+			   const uint8_t signature[HOPSEAL_SIGNATURE_SIZE])
+{
+	int err;
+
+	job->op = HOPSEAL_CURVE_VERIFY;
+	memcpy(job->point, granted->authority, sizeof(job->point));
+	memcpy(job->signature, signature, sizeof(job->signature));
+	hopseal_curve_run(job);
+	err = job->result == 0 || job->result == -EIO ? job->result : -EACCES;
+	hopseal_wipe(job, sizeof(*job));
+	return err;
+}
+
 static int check_credential(struct hopseal_node *node, const struct hopseal_identity *granted)
 {
 	const struct hopseal_credential *credential = &granted->credential;
@@ -105,19 +123,73 @@ static int check_credential(struct hopseal_node *node, const struct hopseal_iden
 		   node->keymgmt.identity.credential.claims.public_key, HOPSEAL_POINT_SIZE) != 0) {
 		return -EACCES;
 	}
-	job->op = HOPSEAL_CURVE_VERIFY;
-	memcpy(job->point, granted->authority, sizeof(job->point));
-	memcpy(job->signature, credential->signature, sizeof(job->signature));
 	err = hopseal_credential_digest(credential, &node->env.addr, job->digest);
-	if (err == 0) {
-		hopseal_curve_run(job);
-		err = job->result == 0 || job->result == -EIO ? job->result : -EACCES;
+	return err == 0 ? check_signature(job, granted, credential->signature) : err;
+}
+
+/* The version that a list claims, or 0 if it is no list. */
+static uint32_t open_list(struct hopseal_span list, struct hopseal_cose *cose)
+{
+	struct hopseal_reader r;
+	uint32_t version;
+
+	if (list.len > HOPSEAL_REVOCATION_MAX_SIZE || !hopseal_cose_parse(list, cose)) {
+		return 0;
 	}
-	hopseal_wipe(job, sizeof(*job));
-	return err;
+	r = hopseal_reader_of(cose->payload);
+	hopseal_require(&r, hopseal_cbor_get_array(&r) == LIST_ITEMS);
+	hopseal_cbor_expect_int(&r, LIST_FORMAT);
+	version = hopseal_cbor_get_uint(&r, UINT32_MAX);
+	return r.failed ? 0 : version;
+}
+
+static int check_list(struct hopseal_node *node, const struct hopseal_identity *granted,
+		      struct hopseal_span list)
+{
+	struct hopseal_curve_job *job = &node->jobs.job;
+	struct hopseal_cose cose;
+	int err;
+
+	if (open_list(list, &cose) == 0) {
+		return -EBADMSG;
+	}
+	err = hopseal_cose_digest("hopseal revocations", cose.payload, job->digest);
+	return err == 0 ? check_signature(job, granted, cose.signature) : err;
+}
+
+static uint32_t version_loaded(const uint8_t *list, int len)
+{
+	struct hopseal_cose cose;
+
+	return len > 0 ? open_list(hopseal_span_of(list, (size_t)len), &cose) : 0;
+}
+
+/* The factory's list is read twice, which saves the stack a second buffer. */
+int hopseal_enrol_load_list(const struct hopseal_flash *flash, uint32_t identity,
+			    int (*load)(void *ctx, enum hopseal_record record, uint8_t *out,
+					size_t size),
+			    void *ctx, uint8_t *out, size_t size)
+{
+	int len = hopseal_store_load(flash, identity, HOPSEAL_RECORD_REVOCATIONS, out, size);
+	uint32_t factory = version_loaded(out, len);
+
+	if (len < 0 && len != -ENOENT) {
+		return len;
+	}
+	len = load(ctx, HOPSEAL_RECORD_REVOCATIONS, out, size);
+	if ((len < 0 && len != -ENOENT) || version_loaded(out, len) >= factory) {
+		return len;
+	}
+	return hopseal_store_load(flash, identity, HOPSEAL_RECORD_REVOCATIONS, out, size);
 }
 
 int hopseal_node_enrol_finish(struct hopseal_node *node, const uint8_t *grant, size_t len)
+{
+	return hopseal_node_enrol_finish_with_list(node, grant, len, NULL, 0);
+}
+
+int hopseal_node_enrol_finish_with_list(struct hopseal_node *node, const uint8_t *grant, size_t len,
+					const uint8_t *list, size_t list_len)
 {
 	uint8_t record[HOPSEAL_GRANT_MAX_SIZE + RECORD_EXTRA];
 	struct hopseal_writer w = hopseal_writer_of(record, sizeof(record));
@@ -138,9 +210,16 @@ int hopseal_node_enrol_finish(struct hopseal_node *node, const uint8_t *grant, s
 	if (err == 0) {
 		err = check_credential(node, &granted);
 	}
+	if (err == 0 && list_len > 0) {
+		err = check_list(node, &granted, hopseal_span_of(list, list_len));
+	}
 	/* A factory reset that lost its power may have left another network's records. */
 	if (err == 0) {
 		err = erase_all_but_identity(node);
+	}
+	if (err == 0 && list_len > 0) {
+		err = node->env.port->save(node->env.ctx, HOPSEAL_RECORD_REVOCATIONS, list,
+					   list_len);
 	}
 	if (err == 0) {
 		err = node->env.port->save(node->env.ctx, HOPSEAL_RECORD_IDENTITY, record, w.len);

@@ -49,6 +49,17 @@ int hopseal_node_revoke(struct hopseal_node *node, const uint8_t *list, size_t l
 	return err;
 }
 
+int hopseal_node_stored_list(const struct hopseal_node *node, uint8_t *out, size_t size)
+{
+	int len;
+
+	if (!node->running) {
+		return -ENETDOWN;
+	}
+	len = node->env.port->load(node->env.ctx, HOPSEAL_RECORD_REVOCATIONS, out, size);
+	return len == -ENOENT ? 0 : len;
+}
+
 int hopseal_node_sign(struct hopseal_node *node, const uint8_t *payload, size_t len)
 {
 	int err = -ENOTSUP;

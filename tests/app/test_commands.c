@@ -117,26 +117,69 @@ static bool flash_holds(const struct member *member, const uint8_t *bytes, size_
 	return false;
 }
 
+static void add_to_enrolment(struct member *member, const struct blob *blob, size_t from)
+{
+	char line[120];
+
+	for (size_t at = from; at < blob->len; at += 48) {
+		(void)snprintf(line, sizeof(line), "enrol add %s",
+			       hex_of(&blob->data[at], blob->len - at < 48 ? blob->len - at : 48));
+		expect(member, line, OK);
+	}
+}
+
 /* Types the member's identity as a grant, with a credential that `signer` gives to `point`. */
-static void grant(struct member *member, const struct key_pair *signer, const uint8_t *point,
-		  const char *answer)
+static void type_grant(struct member *member, const struct key_pair *signer, const uint8_t *point)
 {
 	struct claims claims = {.addr = member->addr, .serial = 77, .role = HOPSEAL_ROLE_ROUTER};
 	struct identity identity = member->identity;
 	struct blob record;
-	char line[120];
 
 	memcpy(claims.key.point, point, HOPSEAL_POINT_SIZE);
 	identity.credential = authority_credential(signer, &claims);
 	record = identity_record(&identity);
 	expect(member, "enrol add 8601", OK);
-	for (size_t at = 4 + HOPSEAL_SCALAR_SIZE; at < record.len; at += 48) {
-		(void)snprintf(
-			line, sizeof(line), "enrol add %s",
-			hex_of(&record.data[at], record.len - at < 48 ? record.len - at : 48));
-		expect(member, line, OK);
-	}
+	add_to_enrolment(member, &record, 4 + HOPSEAL_SCALAR_SIZE);
+}
+
+static void grant(struct member *member, const struct key_pair *signer, const uint8_t *point,
+		  const char *answer)
+{
+	type_grant(member, signer, point);
 	expect(member, "enrol commit", answer);
+}
+
+static void grant_with_list(struct member *member, const uint8_t *point, const struct blob *list,
+			    const char *answer)
+{
+	type_grant(member, &member->story->authority, point);
+	expect(member, "enrol list", OK);
+	expect(member, "enrol list", ERROR("not_begun"));
+	add_to_enrolment(member, list, 0);
+	expect(member, "enrol commit", answer);
+}
+
+static void expect_list(struct member *member, const struct blob *list)
+{
+	char line[1400] = "{'event':'revocation_list','list':'";
+	size_t len = strlen(line);
+
+	for (size_t i = 0; i < list->len; i++) {
+		len += (size_t)snprintf(&line[len], sizeof(line) - len, "%02x", list->data[i]);
+	}
+	(void)snprintf(&line[len], sizeof(line) - len, "'}" OK);
+	expect(member, "revocation show", line);
+}
+
+/* It names the story's first member. */
+static struct blob longest_list(const struct key_pair *signer, uint32_t version)
+{
+	uint32_t serials[128] = {1};
+
+	for (uint32_t i = 1; i < COUNT_OF(serials); i++) {
+		serials[i] = 1000 + i;
+	}
+	return authority_revocations(signer, version, serials, COUNT_OF(serials));
 }
 
 static void begin_enrolment(struct member *member, uint8_t point[HOPSEAL_POINT_SIZE])
@@ -186,6 +229,85 @@ static void a_reset_node_forgets_everything_and_can_be_enrolled(void **state)
 	expect(sink, "neighbors", "'serial':77");
 }
 
+static void a_node_enrolled_with_the_list_never_joins_a_revoked_sink(void **state)
+{
+	struct story *story = *state;
+	struct member *sink = story_add(story, HOPSEAL_ROLE_SINK, 0, 0);
+	struct member *router = story_add(story, HOPSEAL_ROLE_ROUTER, 10, 0);
+	const struct blob list = longest_list(&story->authority, 3);
+	const struct blob foreign = longest_list(&story->foreign, 3);
+	struct blob cut = list;
+	uint8_t point[HOPSEAL_POINT_SIZE];
+
+	cut.len--;
+	expect(router, "factory-reset confirm", OK);
+	expect(router, "revocation show", ERROR("halted"));
+	expect(router, "enrol list", ERROR("not_begun"));
+	begin_enrolment(router, point);
+	add_to_enrolment(router, &list, 0);
+	expect(router, "enrol list", ERROR("too_big"));
+	begin_enrolment(router, point);
+	grant_with_list(router, point, &cut, ERROR("malformed"));
+	grant_with_list(router, point, &foreign, ERROR("wrong_credential"));
+	grant_with_list(router, point, &list, OK "{'event':'boot'");
+	story_run(story, SECONDS(300));
+	expect_list(router, &list);
+	expect(router, "status", "'revocation':3,'parent':null");
+	assert_int_equal(sink->events[HOPSEAL_EVENT_LINK_UP], 0);
+}
+
+static void a_power_cut_in_an_enrolment_leaves_no_identity_without_its_list(void **state)
+{
+	struct story *story = *state;
+	struct member *node = story_add(story, HOPSEAL_ROLE_ROUTER, 0, 0);
+	const struct blob list = longest_list(&story->authority, 3);
+	uint8_t point[HOPSEAL_POINT_SIZE];
+	uint32_t cut = 0;
+
+	expect(node, "factory-reset confirm", OK);
+	while (node->node->start_result != 0) {
+		assert_true(++cut < 30);
+		begin_enrolment(node, point);
+		node->node->flash.cut_in = cut;
+		grant_with_list(node, point, &list, "");
+		if (!node->node->powered) {
+			host_node_power_on(node->node);
+		}
+	}
+	assert_true(cut > 1);
+	expect_list(node, &list);
+}
+
+static void the_factorys_list_counts_until_a_newer_one_comes(void **state)
+{
+	struct story *story = *state;
+	struct member *sink = story_add(story, HOPSEAL_ROLE_SINK, 0, 0);
+	struct member *router = story_add(story, HOPSEAL_ROLE_ROUTER, 10, 0);
+	struct host_flash_image *image = &router->node->flash.image;
+	const struct blob none = {0};
+	const struct blob older = authority_revocations(&story->authority, 2, NULL, 0);
+	const struct blob list = longest_list(&story->authority, 3);
+	const struct blob newer = longest_list(&story->authority, 4);
+
+	expect_list(router, &none);
+	flash_provision(image, HOPSEAL_RECORD_REVOCATIONS, &list);
+	memcpy(&image->bytes[HOPSEAL_STORE_PAGE_SIZE],
+	       &image->bytes[host_flash_offset(HOPSEAL_RECORD_REVOCATIONS)],
+	       HOPSEAL_STORE_PAGE_SIZE);
+	flash_provision(image, HOPSEAL_RECORD_REVOCATIONS, &older);
+	host_node_reboot(router->node);
+	story_run(story, SECONDS(300));
+	expect(router, "status", "'revocation':3,'parent':null");
+	assert_int_equal(sink->events[HOPSEAL_EVENT_LINK_UP], 0);
+
+	assert_int_equal(hopseal_node_revoke(member_core(router), newer.data, newer.len), 0);
+	story_run(story, SECONDS(1));
+	host_node_reboot(router->node);
+	expect_list(router, &newer);
+	expect(router, "factory-reset confirm", OK);
+	assert_false(flash_holds(router, list.data, list.len));
+}
+
 static void no_key_is_made_without_entropy(void **state)
 {
 	struct member *node = story_add(*state, HOPSEAL_ROLE_ROUTER, 0, 0);
@@ -227,6 +349,9 @@ int main(void)
 		STORY(a_node_shows_its_place_and_rekeys),
 		STORY(settings_take_units_and_outlast_a_reboot),
 		STORY(a_reset_node_forgets_everything_and_can_be_enrolled),
+		STORY(a_node_enrolled_with_the_list_never_joins_a_revoked_sink),
+		STORY(a_power_cut_in_an_enrolment_leaves_no_identity_without_its_list),
+		STORY(the_factorys_list_counts_until_a_newer_one_comes),
 		STORY(no_key_is_made_without_entropy),
 		STORY(a_power_cut_in_a_reset_leaves_the_node_whole_or_blank),
 	};

@@ -6,6 +6,7 @@
  */
 
 #include <hopseal/node.h>
+#include <hopseal/enrol.h>
 #include <hopseal/store.h>
 
 #include "bare.h"
@@ -50,6 +51,14 @@ int hopseal_store_save(const struct hopseal_flash *flash, uint32_t offset,
 		       enum hopseal_record record, const uint8_t *data, size_t len)
 {
 	return len == 0 ? flash->erase(NULL, offset) : flash->write(NULL, offset, data, len);
+}
+
+int hopseal_enrol_load_list(const struct hopseal_flash *flash, uint32_t identity,
+			    int (*load)(void *ctx, enum hopseal_record record, uint8_t *out,
+					size_t size),
+			    void *ctx, uint8_t *out, size_t size)
+{
+	return load(ctx, HOPSEAL_RECORD_REVOCATIONS, out, size);
 }
 
 static void send(uint8_t to, int8_t dbm)
