@@ -70,6 +70,11 @@ def test_released_and_new_credentials_join_and_the_stored_revocation_holds(today
     assert [event["version"] for event in printed(today, "kitchen", "revocation")] == [1]
 
 
+def test_a_node_from_todays_factory_has_the_list_before_its_first_link(today):
+    _, first = next(iter(read_events(today / "porch.log", ("revocation", "link"))))
+    assert first == {"event": "revocation", "version": 1}
+
+
 def test_every_command_is_answered_as_it_was(today):
     for number, command in enumerate(COMMANDS):
         old, new = steady(answer(RELEASED, number)), steady(answer(today, number))

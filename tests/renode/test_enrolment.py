@@ -121,6 +121,16 @@ def test_a_blank_node_is_enrolled_reports_and_is_revoked(ports, tmp_path):
     }
     assert screen.read_text().splitlines()[-1].split()[:2] == ["kitchen", "revoked"]
 
+    # The sink shows its list, and the blank node takes it with its new grant.
+    said = subprocess.check_output([*HOPSEAL, "push", sink, *PATIENT], cwd=tmp_path, text=True)
+    assert "already has revocation list 1." in said
+    hopseal("enrol", sensor, "--name", "kitchen", *PATIENT)
+    inventory = json.loads((tmp_path / "hopseal-network/inventory.json").read_text())
+    with contextlib.closing(Link(sensor, PATIENCE_S)) as console:
+        console.greet()
+        shown = [event.get("list") for event in console.command("revocation show")]
+    assert inventory["revocation_list"] in shown
+
 
 def test_another_application_is_enrolled_monitored_and_revoked(sample_ports, tmp_path):
     sink, sensor = sample_ports

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 import contextlib
+import getpass
+import io
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -36,16 +39,32 @@ def pair(tmp_path: Path) -> Callable[..., Path]:
 def hopseal(tmp_path, monkeypatch, capsys):
     """Run the command in an empty folder. Give its output, or its error if it is to fail."""
     monkeypatch.chdir(tmp_path)
-    for name in ("HOPSEAL_NETWORK", "HOPSEAL_PASSPHRASE"):
+    for name in ("HOPSEAL_NETWORK", "HOPSEAL_PASSPHRASE", "HOPSEAL_NEW_PASSPHRASE"):
         monkeypatch.delenv(name, raising=False)
 
     def run(*words, fails=False):
         status = cli.main(words)
         out, err = capsys.readouterr()
         assert bool(status) == fails, err
+        run.warnings = err
         return err if fails else out
 
     return run
+
+
+@pytest.fixture
+def terminal(hopseal, monkeypatch):
+    """Put the command on a terminal at which these lines are typed. Gives what is left unread."""
+
+    def type_lines(*lines):
+        keyboard = io.StringIO("".join(f"{line}\n" for line in lines))
+        keyboard.isatty = lambda: True
+        monkeypatch.setattr(sys, "stdin", keyboard)
+        monkeypatch.setattr(type(sys.stderr), "isatty", lambda _: True, raising=False)
+        monkeypatch.setattr(getpass, "getpass", lambda _: next(keyboard).removesuffix("\n"))
+        return keyboard
+
+    return type_lines
 
 
 @pytest.fixture

@@ -25,6 +25,10 @@ class Board:
         self.status = self.grant = self.deaf_to = None
         self.upload, self.challenges, self.asked = b"", [], []
         self.has_shell, self.asleep = True, False
+        self.released, self.refusal = False, None
+        """Released firmware cannot show its list, or take one with a grant."""
+        self.held, self.neighbors, self.settings = b"", {}, {}
+        self.granted = None
         self.plug_in()
 
     def plug_in(self):
@@ -60,6 +64,12 @@ class Board:
                     reason = self.obey(words) if first == "hopseal" else "unknown_command"
                     if words != self.deaf_to:
                         self.say("error", reason=reason) if reason else self.say("ok")
+                    if words == ["enrol", "commit"] and not reason:
+                        self.say("boot")
+
+    def hold(self, signed_list):
+        self.held = signed_list
+        self.status["revocation"] = cbor2.loads(cbor2.loads(signed_list)[2])[1]
 
     def obey(self, words):
         match words:
@@ -71,19 +81,37 @@ class Board:
                 self.say("route", to=SENSOR, via=SENSOR)
             case ["settings", "get", _]:
                 return "unknown_setting"
+            case ["settings", "set", name, value]:
+                self.settings[name] = value
+            case ["neighbors"]:
+                for peer, serial in self.neighbors.items():
+                    self.say("neighbor", peer=peer, serial=serial)
+            case ["revocation", "show"] | ["enrol", "list"] if self.released:
+                return "unknown_command"
+            case ["revocation", "show"]:
+                self.say("revocation_list", list=self.held.hex())
+            case ["enrol", "list"]:
+                self.granted, self.upload = self.upload, b""
+            case ["enrol", "commit"] if self.refusal:
+                return self.refusal
             case [kind, "begin"]:
-                self.upload = b""
+                self.upload, self.granted = b"", None
                 if kind == "enrol":
                     self.say("enrol", public_key=compressed_point(self.key.public_key()).hex())
             case [_, "add", digits]:
                 self.upload += bytes.fromhex(digits)
             case ["enrol", "commit"]:
-                self.grant = cbor2.loads(self.upload)
+                self.grant = cbor2.loads(self.granted or self.upload)
                 claims = cbor2.loads(cbor2.loads(self.grant[1])[2])
-                self.status = {"eui64": claims[2].lower(), "serial": claims[7][-1]}
+                self.status = {
+                    "eui64": claims[2].lower(),
+                    "serial": int.from_bytes(claims[7], "big"),
+                }
                 self.status |= {"pan_id": self.grant[4], "revocation": 0}
+                if self.granted:
+                    self.hold(self.upload)
             case ["revocation", "commit"]:
-                self.status["revocation"] = cbor2.loads(cbor2.loads(self.upload)[2])[1]
+                self.hold(self.upload)
                 self.say("revocation", version=self.status["revocation"])
             case ["challenge", "all", digits]:
                 self.challenges.append(bytes.fromhex(digits))

@@ -2,10 +2,12 @@
 """The authority, the inventory and the factory's files."""
 
 import csv
+import hashlib
 import io
 import json
 import re
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -129,11 +131,7 @@ def test_a_refused_batch_writes_nothing(hopseal, network):
     assert not Path("again").exists()
 
 
-@pytest.mark.parametrize(("step", "serials"), [(1, [1, 2]), (2, [3, 4]), (3, [1, 2])])
-def test_an_interrupted_batch_is_finished_by_running_it_again(
-    hopseal, network, monkeypatch, step, serials
-):
-    write_devices(2)
+def interrupt_rename(monkeypatch, step):
     rename, calls = files.rename, []
 
     def interrupted(old, new):
@@ -143,11 +141,120 @@ def test_an_interrupted_batch_is_finished_by_running_it_again(
         rename(old, new)
 
     monkeypatch.setattr(files, "rename", interrupted)
+
+
+@pytest.mark.parametrize("step", [1, 2, 3])
+def test_an_interrupted_batch_is_finished_by_running_it_again(hopseal, network, monkeypatch, step):
+    write_devices(2)
+    interrupt_rename(monkeypatch, step)
     assert "interrupted" in hopseal(*FACTORY, "out", fails=True)
     assert len(list(Path().rglob("*.hex"))) == (2 if step == 3 else 0)
     hopseal(*FACTORY, "out")
-    assert [e.serial for e in network.read().entries if e.state == "issued"] == serials
+    assert [(e.serial, e.state) for e in network.read().entries] == [(1, "issued"), (2, "issued")]
     assert len(list(Path().rglob("*.hex"))) == 2
+
+
+KILLED_AT_THE_SECOND_KEY = """
+import os, sys
+from hopseal import cli
+from hopseal.fleet import files
+write = files.write_private
+def write_and_die(path, *more, **options):
+    write(path, *more, **options)
+    if path.name.endswith("1.hex"):
+        os._exit(9)
+files.write_private = write_and_die
+cli.main(sys.argv[1:])
+"""
+
+
+def test_a_killed_batch_leaves_git_no_key_and_wastes_no_serial(hopseal, network):
+    write_devices(3)
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    killed = subprocess.run([sys.executable, "-c", KILLED_AT_THE_SECOND_KEY, *FACTORY, "out"])
+    assert (killed.returncode, len(list(Path().rglob("*.hex")))) == (9, 2)
+    assert b".hex" not in subprocess.check_output(["git", "status", "--porcelain", "-uall"])
+    hopseal(*FACTORY, "out")
+    assert {path.parent.name for path in Path().rglob("*.hex")} == {"out"}
+    assert network.read().next_serial == 4
+
+
+@pytest.mark.parametrize("change", ["--set=poll_interval=2s", "--board=xiao_ble", "--role=leaf"])
+def test_a_rerun_does_not_pass_off_files_made_with_other_options(
+    hopseal, network, monkeypatch, change
+):
+    write_devices(2)
+    interrupt_rename(monkeypatch, 3)
+    hopseal(*FACTORY, "out", fails=True)
+    assert "delete it and run this again" in hopseal(*FACTORY, "out", change, fails=True)
+
+
+def test_a_batch_never_replaces_the_working_folder(hopseal, network, tmp_path, monkeypatch):
+    write_devices(1)
+    Path("empty").mkdir()
+    monkeypatch.chdir("empty")
+    words = ("factory", "../devices.csv", "--board", "xiao_ble", "--network", str(network.path))
+    for out in (".", "../empty"):
+        assert "name a new folder" in hopseal(*words, "--out", out, fails=True)
+    assert (Path.cwd(), network.read().entries) == (tmp_path / "empty", [])
+    monkeypatch.chdir(tmp_path)
+    hopseal(*FACTORY, "empty")
+
+
+def test_a_hex_file_carries_the_longest_list_in_its_second_page(hopseal, network):
+    write_devices(128)
+    hopseal(*FACTORY, "first")
+    hopseal("revoke", *(f"node {i}" for i in range(128)))
+    write_devices(1, 200)
+    hopseal(*FACTORY, "out")
+    page = IntelHex(str(next(Path("out").glob("*.hex")))).tobinstr(0xF9000, size=4096)
+    signed = bytes.fromhex(network.read().revocation_list)
+    body = b"HSEL\x01\x03" + len(signed).to_bytes(2, "little") + b"\x01\0\0\0" + signed
+    body += b"\xff" * (-len(body) % 4)
+    assert page == (body + hashlib.sha256(body).digest()[:8]).ljust(4096, b"\xff")
+
+
+@pytest.mark.parametrize(
+    ("word", "way"), [("serial:1", "serial"), ("f4:ce:00:00:00:00:00:01", "eui64")]
+)
+def test_a_name_that_stands_for_another_node_too_revokes_neither(hopseal, network, word, way):
+    def revoked():
+        return [entry.name for entry in network.read().entries if entry.revoked_in]
+
+    Path("devices.csv").write_text(f"eui64,name\nf4ce000000000001,a\nf4ce000000000002,{word}\n")
+    hopseal(*FACTORY, "out")
+    assert f"--by name or --by {way}" in hopseal("revoke", word, fails=True)
+    assert revoked() == []
+    hopseal("revoke", word, "--by", "name")
+    assert revoked() == [word]
+    hopseal("revoke", word, "--by", way)
+    assert revoked() == ["a", word]
+
+
+@pytest.fixture
+def two_sinks(hopseal, network):
+    write_devices(2)
+    hopseal(*FACTORY, "out", "--role", "sink")
+
+
+def test_a_terminal_is_asked_before_the_last_sink_goes(hopseal, network, two_sinks, terminal):
+    for answer in ([], [""], ["n"]):
+        terminal(*answer)
+        assert "nothing was revoked" in hopseal("revoke", "node 0", "node 1", fails=True)
+    assert network.read().revocation_version == 0
+    keyboard = terminal("y")
+    hopseal("revoke", "node 0")
+    assert keyboard.tell() == 0
+    hopseal("revoke", "node 1")
+    assert (network.read().revocation_version, keyboard.read()) == (2, "")
+
+
+@pytest.mark.parametrize("flags", [[], ["--yes"]])
+def test_a_script_is_only_warned_of_the_last_sink(hopseal, two_sinks, terminal, flags):
+    if flags:
+        terminal("n")
+    hopseal("revoke", "node 0", "node 1", *flags)
+    assert "the network has no sink" in hopseal.warnings
 
 
 def test_commands_at_once_share_no_serial(network):

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 """What provisioning writes to a node's flash. include/hopseal/store.h gives the page's layout."""
 
+import contextlib
 import hashlib
+import io
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,9 +19,25 @@ PAGE_SIZE = 4096
 
 _RECORD_VERSION = 1
 _PAGE_VERSION = 1
-_RECORD_IDENTITY = 1
+_RECORD_IDENTITY, _RECORD_REVOCATIONS = 1, 3
+_HEADER = struct.Struct("<4sBBHI")
 _FIRST_GENERATION = 1
 _ERASED = b"\xff"
+
+
+def _page(kind: int, record: bytes) -> bytes:
+    header = _HEADER.pack(b"HSEL", _PAGE_VERSION, kind, len(record), _FIRST_GENERATION)
+    body = header + record + _ERASED * (-len(record) % 4)
+    return (body + hashlib.sha256(body).digest()[:8]).ljust(PAGE_SIZE, _ERASED)
+
+
+def key_in(page: bytes) -> ec.EllipticCurvePrivateKey:
+    """Give the key of an identity's first page. Raises ValueError."""
+    with contextlib.suppress(cbor2.CBORError):
+        match cbor2.load(io.BytesIO(page[_HEADER.size :])):
+            case [1, bytes(scalar), *_]:
+                return ec.derive_private_key(int.from_bytes(scalar, "big"), ec.SECP256R1())
+    raise ValueError("the page holds no identity")
 
 
 @dataclass(frozen=True)
@@ -30,6 +48,7 @@ class Identity:
     channel: int
     pan_id: int
     settings: Mapping[Setting, int] = field(default_factory=dict)
+    revocation_list: bytes = b""
 
     def __post_init__(self) -> None:
         if not 11 <= self.channel <= 26:
@@ -51,10 +70,11 @@ class Identity:
         )
 
     def page(self) -> bytes:
-        """Give the first of the identity's two pages. The second must be erased."""
-        record = self.record()
-        header = struct.pack(
-            "<4sBBHI", b"HSEL", _PAGE_VERSION, _RECORD_IDENTITY, len(record), _FIRST_GENERATION
-        )
-        body = header + record + _ERASED * (-len(record) % 4)
-        return (body + hashlib.sha256(body).digest()[:8]).ljust(PAGE_SIZE, _ERASED)
+        """Give the first of the identity's two pages."""
+        return _page(_RECORD_IDENTITY, self.record())
+
+    def second_page(self) -> bytes:
+        """Give the list's page, or an erased one. Firmware that predates it takes it as erased."""
+        if not self.revocation_list:
+            return _ERASED * PAGE_SIZE
+        return _page(_RECORD_REVOCATIONS, self.revocation_list)

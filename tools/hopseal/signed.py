@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Verifies the signed readings that a sink prints. docs/energy.md gives their format."""
+"""Verifies the readings and revocation lists that a node prints. docs/energy.md gives a reading."""
 
+import contextlib
 import secrets
+import struct
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cbor2
 from cryptography.exceptions import InvalidSignature
@@ -35,6 +37,27 @@ class SignedReading:
     boot: int
     seq: int
     celsius: float
+
+
+@dataclass(frozen=True)
+class RevocationList:
+    """Two are equal if they say the same, since one content has many valid signatures."""
+
+    version: int = 0
+    serials: frozenset[int] = frozenset()
+    encoded: bytes = field(default=b"", compare=False)
+
+    @classmethod
+    def verified(cls, encoded: bytes, authority: ec.EllipticCurvePublicKey) -> "RevocationList":
+        """No bytes stand for no list. Raises ValueError."""
+        if not encoded:
+            return cls()
+        with contextlib.suppress(RefusedError):
+            match _open(encoded, authority, b"hopseal revocations", "signature"):
+                case [1, int(version), bytes(packed)] if len(packed) % 4 == 0:
+                    serials = frozenset(serial for (serial,) in struct.iter_unpack(">I", packed))
+                    return cls(version, serials, encoded)
+        raise ValueError("not a revocation list of this authority")
 
 
 def parse_challenge(text: str) -> bytes:
@@ -132,8 +155,8 @@ def _bytes(event: Mapping[str, object], name: str) -> bytes:
 def _open(cose: bytes, key: ec.EllipticCurvePublicKey, purpose: bytes, forged: str) -> object:
     """Give the payload of an untagged COSE_Sign1. No CBOR is decoded until it has verified."""
     signature = cose[-64:]
-    # The payload's head takes one byte or two.
-    payloads = (cose[start:-66] for start in (7, 8))
+    # The payload's head takes one to three bytes.
+    payloads = (cose[start:-66] for start in (7, 8, 9))
     payload = next(
         (p for p in payloads if cbor2.dumps([_PROTECTED_ES256, {}, p, signature]) == cose), None
     )

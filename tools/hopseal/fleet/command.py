@@ -8,7 +8,7 @@ import json
 import os
 import secrets
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -17,11 +17,11 @@ from rich.text import Text
 
 from hopseal import eui64, fields, quantities, units
 from hopseal.arguments import checked
-from hopseal.authority import MAX_REVOKED, Role
+from hopseal.authority import MAX_REVOKED, Authority, Role
 from hopseal.errors import HopsealError
-from hopseal.fleet import devices, enrol, factory, files, hexfile, monitor, push
+from hopseal.fleet import devices, enrol, factory, files, hexfile, keyfile, monitor, push, reconcile
 from hopseal.fleet.folder import Folder
-from hopseal.fleet.inventory import Entry
+from hopseal.fleet.inventory import WAYS_TO_NAME, Entry, Inventory
 from hopseal.fleet.link import Link
 from hopseal.fleet.view import plain_table
 from hopseal.settings import Setting, Settings
@@ -49,7 +49,13 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     ) -> argparse.ArgumentParser:
         description = f"{about[0].upper()}{about[1:]}."
         parser = commands.add_parser(name, aliases=aliases, help=about, description=description)
-        parser.set_defaults(handler=handler)
+
+        def run(args: argparse.Namespace) -> None:
+            if args.network.key_is_exposed():
+                _warn([f"others can read {args.network.key_path}; `chmod 600` it"])
+            handler(args)
+
+        parser.set_defaults(handler=run)
         parser.add_argument(
             "--network",
             type=lambda text: Folder(Path(text)),
@@ -62,7 +68,13 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     parser = add("init", _init, "create a network's authority and inventory")
     parser.add_argument("--channel", type=int, choices=range(11, 27), default=15, metavar="11..26")
     parser.add_argument("--pan-id", type=checked(_pan_id), metavar="N", help="default: random")
-    parser.add_argument("--passphrase", action="store_true", help="encrypt the authority's key")
+    parser.add_argument(
+        "--passphrase",
+        action=argparse.BooleanOptionalAction,
+        help="encrypt the authority's key (default: ask on a terminal)",
+    )
+
+    add("passphrase", _passphrase, "set or change the passphrase of the authority's key")
 
     parser = add("enrol", _enrol, "give a blank node an identity over its console", "enroll")
     _add_port(parser, "port")
@@ -86,9 +98,13 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
     parser = add("revoke", _revoke, "remove nodes from the network for good")
     parser.add_argument("nodes", nargs="+", metavar="NODE", help=_NODE_HELP)
-    _add_port(parser, "--port")
+    parser.add_argument("--by", choices=WAYS_TO_NAME, help="read each NODE in this way only")
+    parser.add_argument(
+        "--yes", action="store_true", help="do not ask before revoking the last sink"
+    )
+    _add_pushing(parser, "--port")
 
-    _add_port(add("push", _push, "give the revocation list to the sink"), "port")
+    _add_pushing(add("push", _push, "give the revocation list to the sink"), "port")
 
     parser = add("monitor", _monitor, "watch the network from the sink's serial port")
     _add_port(parser, "port")
@@ -115,6 +131,15 @@ def _add_port(parser: argparse.ArgumentParser, name: str) -> None:
     )
 
 
+def _add_pushing(parser: argparse.ArgumentParser, name: str) -> None:
+    _add_port(parser, name)
+    parser.add_argument(
+        "--replace",
+        action="store_true",
+        help="supersede a list that the node cannot show; what only that list names is let back in",
+    )
+
+
 def _add_issuing(parser: argparse.ArgumentParser) -> None:
     roles = [role.name.lower() for role in Role]
     parser.add_argument("--role", type=str.lower, choices=roles, default="router")
@@ -134,11 +159,37 @@ def _settings(changes: list[str]) -> dict[Setting, int]:
         raise HopsealError(f"--set: {fields.explain(error)[1]}") from None
 
 
+def _warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"hopseal: warning: {warning}", file=sys.stderr)
+
+
+def _on_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
 def _init(args: argparse.Namespace) -> None:
+    def passphrase() -> bytes | None:
+        if args.passphrase:
+            return keyfile.ask_passphrase(new=True)
+        offered = args.passphrase is None
+        chosen = keyfile.offer_passphrase() if offered and _on_terminal() else None
+        if offered and not chosen:
+            print("The key has no passphrase; `hopseal passphrase` gives it one.")
+        return chosen
+
     pan_id = secrets.randbelow(0xFFFF) if args.pan_id is None else args.pan_id
-    args.network.create(args.channel, pan_id, encrypted=args.passphrase)
+    args.network.create(args.channel, pan_id, passphrase)
     print(f"Created {args.network.key_path} for channel {args.channel}, PAN ID {pan_id:#06x}.")
     print(f"Keep a copy of {args.network.path}: without it no node can be added or revoked.")
+
+
+def _passphrase(args: argparse.Namespace) -> None:
+    authority = args.network.authority()
+    args.network.protect(
+        authority, keyfile.ask_passphrase(keyfile.NEW_PASSPHRASE_VARIABLE, new=True)
+    )
+    print(f"Encrypted {args.network.key_path}. Replace its backups, which are as they were.")
 
 
 def _enrol(args: argparse.Namespace) -> None:
@@ -156,8 +207,7 @@ def _factory(args: argparse.Namespace) -> None:
     count = len(factory.make(args.network, batch))
     print(f"Wrote {count:,} HEX files for address {address:#x}; see {args.out / factory.MANIFEST}.")
     print("Each holds a private key: delete them once the boards are programmed.")
-    for warning in factory.warnings(batch):
-        print(f"hopseal: warning: {warning}", file=sys.stderr)
+    _warn(factory.warnings(batch))
 
 
 def _described(entry: Entry) -> dict[str, object]:
@@ -184,7 +234,7 @@ def _list(args: argparse.Namespace) -> None:
 
 def _inspect(args: argparse.Namespace) -> None:
     inventory = args.network.read()
-    revoked = sum(entry.state == "revoked" for entry in inventory.entries)
+    revoked = len(inventory.revoked_serials())
     network = inventory.model_dump(include={"authority", "channel", "revocation_version"}) | {
         "pan_id": f"{inventory.pan_id:#06x}",
         "credentials": len(inventory.entries),
@@ -195,26 +245,89 @@ def _inspect(args: argparse.Namespace) -> None:
     print("\n\n".join(map("\n".join, lines)))
 
 
-def _revoke(args: argparse.Namespace) -> None:
-    authority = args.network.authority()
-    with args.network.changing() as inventory:
-        named = {entry.serial: entry for word in args.nodes for entry in inventory.find(word)}
-        if fresh := [entry for entry in named.values() if not entry.revoked_in]:
-            inventory.revoke(authority, fresh)
-            args.network.save(inventory)
-    for entry in named.values():
-        print(f"{entry.name!r} ({entry.eui64}) is revoked from list {entry.revoked_in} on.")
-    if args.port:
-        _push(args)
+def _confirm_sinks(args: argparse.Namespace, sinks: list[Entry]) -> None:
+    names = ", ".join(repr(sink.name) for sink in sinks)
+    _warn([f"without {names} the network has no sink, and delivers nothing until it gets one"])
+    if _on_terminal() and not args.yes:
+        print("This cannot be undone. Revoke? [y/N] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise HopsealError("nothing was revoked")
+
+
+def _level(
+    args: argparse.Namespace,
+    node: push.Survey | None,
+    authority: Callable[[], Authority],
+    revoking: Iterable[int] = (),
+) -> Inventory:
+    folder: Folder = args.network
+    with folder.changing() as inventory:
+        warnings = reconcile.level(inventory, node, authority, set(revoking), replace=args.replace)
+        folder.save(inventory)
+    _warn(warnings)
+    return inventory
+
+
+def _deliver(inventory: Inventory, link: Link, node: push.Survey) -> None:
+    version = inventory.revocation_version
+    if node.version < version:
+        push.give(inventory, link)
+        print(f"The node on {link.port} accepted revocation list {version}.")
+    elif node.held:
+        print(f"The node on {link.port} already has revocation list {version}.")
     else:
-        print("A running `hopseal monitor` passes the list on; otherwise run `hopseal push PORT`.")
+        print(
+            f"The node on {link.port} already has a revocation list {version}, but cannot show "
+            "it. If this folder came from a backup, the two may differ: see --replace."
+        )
+
+
+def _revoke(args: argparse.Namespace) -> None:
+    if args.replace and not args.port:
+        raise HopsealError("--replace needs --port")
+    inventory = args.network.read()
+    serials = {serial for word in args.nodes for serial in inventory.serials_meant(word, args.by)}
+    if sinks := inventory.last_sinks(serials):
+        _confirm_sinks(args, sinks)
+    authority = args.network.authority()
+
+    with contextlib.ExitStack() as stack:
+        link = node = failure = None
+        try:
+            if args.port:
+                link = stack.enter_context(contextlib.closing(Link(args.port, args.timeout)))
+                node = push.survey(inventory, link)
+        except HopsealError as error:
+            # The revocation is on record even if it cannot be delivered now.
+            failure = error
+        inventory = _level(args, node, lambda: authority, serials)
+        for serial in sorted(serials):
+            if entry := inventory.with_serial(serial):
+                print(f"{entry.name!r} ({entry.eui64}) is revoked from list {entry.revoked_in} on.")
+            else:
+                print(f"Serial {serial}, which has no entry here, is revoked.")
+        if failure:
+            raise failure
+        if link and node:
+            _deliver(inventory, link, node)
+        else:
+            print(
+                "A running `hopseal monitor` passes the list on; otherwise run `hopseal push PORT`."
+            )
 
 
 def _push(args: argparse.Namespace) -> None:
     inventory = args.network.read()
     with contextlib.closing(Link(args.port, args.timeout)) as link:
-        verb = "accepted" if push.push(inventory, link) else "already has"
-    print(f"The node on {args.port} {verb} revocation list {inventory.revocation_version}.")
+        node = push.survey(inventory, link)
+        # In the usual case a copy of the inventory is enough, and may be read-only.
+        if (
+            args.replace
+            or reconcile.strangers(inventory, node)
+            or not reconcile.agrees(inventory, node)
+        ):
+            inventory = _level(args, node, args.network.authority)
+        _deliver(inventory, link, node)
 
 
 def _monitor(args: argparse.Namespace) -> None:

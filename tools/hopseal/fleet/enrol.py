@@ -8,17 +8,21 @@ from dataclasses import dataclass
 import cbor2
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from hopseal.authority import Role, compressed_point, full_point
+from hopseal import fields
+from hopseal.authority import Authority, Role, compressed_point, full_point
 from hopseal.errors import HopsealError
-from hopseal.events import Event
+from hopseal.events import Event, number_in
+from hopseal.fleet import push
 from hopseal.fleet.folder import Folder
 from hopseal.fleet.inventory import Entry, Holders, Inventory
 from hopseal.fleet.link import Link, RefusedError
+from hopseal.fleet.uncommitted import Uncommitted
 from hopseal.settings import Setting
 
 _GRANT_FORMAT = 1
 _LOCAL_UNICAST = b"\x02"
 _RESET = "to start again, type `hopseal factory-reset confirm` at its console"
+_NOTHING_STORED = ("out_of_range", "wrong_credential", "malformed", "too_big", "not_begun")
 _REFUSALS = {
     "provisioned": f"the node has an identity, but cannot start with it; {_RESET}",
     "out_of_range": "a setting is beyond what the node's image allows",
@@ -37,53 +41,111 @@ class Request:
     reissue: bool = False
 
 
-def entry_of(inventory: Inventory, status: Event) -> Entry | None:
-    """Find the credential of the node that printed this status."""
-    entry = inventory.with_serial(status.get("serial"))
-    ours = entry and (entry.eui64, inventory.pan_id) == (status.get("eui64"), status.get("pan_id"))
-    return entry if ours else None
-
-
 def enrol(folder: Folder, link: Link, request: Request) -> Entry:
-    """Record the credential, then deliver it. Run it again if it is cut short."""
+    """Record the credential, then deliver it and the list. Run it again if it is cut short."""
     authority = folder.authority()
     status = link.greet()
     with folder.changing() as inventory:
-        if status:
-            entry = _cut_short(inventory, status, request)
-        else:
-            holders = Holders(() if request.reissue else inventory.entries)
-            if objection := holders.objection(request.name, request.address):
-                raise HopsealError(objection)
-            try:
-                key = _public_key(link.command("enrol begin"))
-                digest = hashlib.sha256(compressed_point(key)).digest()
-                address = request.address or _LOCAL_UNICAST + digest[:7]
-                entry = inventory.add(request.name, address, request.role, key, "console")
-                folder.save(inventory)
-                grant = [
-                    _GRANT_FORMAT,
-                    authority.credential(address, entry.serial, request.role, key),
-                    full_point(authority.key.public_key()),
-                    inventory.channel,
-                    inventory.pan_id,
-                    {int(setting): value for setting, value in sorted(request.settings.items())},
-                ]
-                link.upload("enrol add", cbor2.dumps(grant))
-                link.command("enrol commit")
-            except RefusedError as refusal:
-                raise HopsealError(_REFUSALS.get(refusal.reason, str(refusal))) from None
+        try:
+            if status:
+                entry = _cut_short(inventory, status, request)
+                for setting, value in request.settings.items():
+                    link.command(f"settings set {setting.name.lower()} {_typed(setting, value)}")
+                _give_list(inventory, link, status)
+            else:
+                entry = _enrol_blank(folder, inventory, authority, link, request)
+        except RefusedError as refusal:
+            raise HopsealError(_REFUSALS.get(refusal.reason, str(refusal))) from None
         entry.delivered = True
         folder.save(inventory)
     return entry
 
 
+def _enrol_blank(
+    folder: Folder, inventory: Inventory, authority: Authority, link: Link, request: Request
+) -> Entry:
+    attempts = Uncommitted(folder, inventory)
+    idle = {entry.serial for entry in attempts.entries}
+    holders = Holders(
+        () if request.reissue else (e for e in inventory.entries if e.serial not in idle)
+    )
+    if objection := holders.objection(request.name, request.address):
+        raise HopsealError(objection)
+    earlier = next((entry for entry in attempts.entries if _is_named(entry, request)), None)
+
+    key = _public_key(link.command("enrol begin"))
+    digest = hashlib.sha256(compressed_point(key)).digest()
+    address = request.address or _LOCAL_UNICAST + digest[:7]
+    entry = inventory.add(request.name, address, request.role, key, "console", earlier)
+    attempts.mark(entry, uncommitted=True)
+    folder.save(inventory)
+    grant = [
+        _GRANT_FORMAT,
+        authority.credential(address, entry.serial, request.role, key),
+        full_point(authority.key.public_key()),
+        inventory.channel,
+        inventory.pan_id,
+        {int(setting): value for setting, value in sorted(request.settings.items())},
+    ]
+    link.upload("enrol add", cbor2.dumps(grant))
+    owed = bytes.fromhex(inventory.revocation_list)
+    if owed and link.command_if_known("enrol list") is not None:
+        link.upload("enrol add", owed)
+        owed = b""
+
+    attempts.mark(entry, uncommitted=False)
+    try:
+        link.command("enrol commit")
+    except RefusedError as refusal:
+        attempts.mark(entry, uncommitted=refusal.reason in _NOTHING_STORED)
+        raise
+    if owed:
+        _give_list_after_restart(inventory, link)
+    return entry
+
+
+def _give_list_after_restart(inventory: Inventory, link: Link) -> None:
+    """Firmware that takes no list with its grant takes one as soon as it runs."""
+    try:
+        link.wait_for(lambda event: event["event"] == "boot")
+        _give_list(inventory, link, link.greet() or {})
+    except HopsealError as error:
+        raise HopsealError(
+            f"the node has its identity but not the revocation list; run this again ({error})"
+        ) from None
+
+
+def _give_list(inventory: Inventory, link: Link, status: Event) -> None:
+    if (number_in(status, "revocation") or 0) < inventory.revocation_version:
+        push.give(inventory, link)
+
+
+def _is_named(entry: Entry, request: Request) -> bool:
+    return fields.folded(entry.name) == fields.folded(request.name)
+
+
+def _typed(setting: Setting, value: int) -> str:
+    words = setting.values.words
+    return words(value).name.lower() if words else f"{value}{setting.values.unit.value}"
+
+
 def _cut_short(inventory: Inventory, status: Event, request: Request) -> Entry:
-    entry = entry_of(inventory, status)
+    entry = inventory.entry_of(status)
+    if entry is None and status.get("pan_id") == inventory.pan_id:
+        raise HopsealError(
+            "the node has this network's PAN ID but is not in the inventory, which may be out of "
+            f"date; {_RESET}"
+        )
     if entry is None:
         raise HopsealError(f"the node already belongs to another network; {_RESET}")
-    if entry.state != "unconfirmed" or entry.name != request.name:
+    if entry.state != "unconfirmed" or not _is_named(entry, request):
         raise HopsealError(f"the node is already enrolled as {entry.name!r}; {_RESET}")
+    address = request.address.hex() if request.address else entry.eui64
+    if (entry.role, entry.eui64) != (request.role.name.lower(), address):
+        raise HopsealError(
+            f"the node already has its credential as {entry.role} {entry.eui64}, which --role and "
+            f"--eui64 cannot change; give those values, or, {_RESET}"
+        )
     return entry
 
 

@@ -2,11 +2,10 @@
 """A network's folder: the authority's key and the inventory."""
 
 import contextlib
-import getpass
 import json
 import os
-import sys
-from collections.abc import Iterator
+import stat
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import filelock
@@ -18,24 +17,10 @@ from pydantic import ValidationError
 from hopseal import fields
 from hopseal.authority import Authority, compressed_point
 from hopseal.errors import HopsealError
-from hopseal.fleet import files
+from hopseal.fleet import files, keyfile
 from hopseal.fleet.inventory import FORMAT, Inventory
 
-PASSPHRASE_VARIABLE = "HOPSEAL_PASSPHRASE"
 LOCK_PATIENCE_S = 60.0
-
-
-def ask_passphrase(*, twice: bool = False) -> bytes:
-    passphrase = os.environ.get(PASSPHRASE_VARIABLE)
-    if not passphrase and sys.stdin.isatty():
-        with contextlib.suppress(EOFError):
-            first = getpass.getpass("Passphrase of the authority: ")
-            if twice and getpass.getpass("Again: ") != first:
-                raise HopsealError("the two passphrases differ")
-            passphrase = first
-    if not passphrase:
-        raise HopsealError(f"a passphrase is needed: type it, or set {PASSPHRASE_VARIABLE}")
-    return passphrase.encode(errors="surrogateescape")
 
 
 class Folder:
@@ -44,7 +29,9 @@ class Folder:
         self.key_path = path / "authority.pem"
         self.inventory_path = path / "inventory.json"
 
-    def create(self, channel: int, pan_id: int, *, encrypted: bool) -> Inventory:
+    def create(
+        self, channel: int, pan_id: int, passphrase: Callable[[], bytes | None]
+    ) -> Inventory:
         self.path.mkdir(files.OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
         with self._locked():
             if os.path.lexists(self.key_path):
@@ -52,20 +39,13 @@ class Folder:
             # The key is written last, so an empty inventory alone is an attempt that was cut short.
             if self.inventory_path.exists() and self.read().entries:
                 raise HopsealError(f"{self.inventory_path} belongs to an authority already")
-            protection = (
-                serialization.BestAvailableEncryption(ask_passphrase(twice=True))
-                if encrypted
-                else serialization.NoEncryption()
-            )
             key = ec.generate_private_key(ec.SECP256R1())
+            pem = keyfile.encode(key, passphrase())
             point = compressed_point(key.public_key()).hex()
             inventory = Inventory(authority=point, channel=channel, pan_id=pan_id)
             self.save(inventory)
             with (self.path / ".gitignore").open("a") as ignored:
                 ignored.write(f"\n{self.key_path.name}*\n")
-            pem = key.private_bytes(
-                serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, protection
-            )
             files.replace(self.key_path, pem)
         return inventory
 
@@ -92,12 +72,27 @@ class Folder:
         """Give the inventory, which no other command can change until the context ends."""
         self._must_exist()
         with self._locked():
-            yield self.read()
+            inventory = self.read()
+            inventory.use_list(inventory.signed_list())
+            yield inventory
+
+    def protect(self, authority: Authority, passphrase: bytes) -> None:
+        """Write the same key again, under this passphrase."""
+        with self._locked():
+            files.replace(self.key_path.resolve(), keyfile.encode(authority.key, passphrase))
+
+    def key_is_exposed(self) -> bool:
+        """Windows has no such modes."""
+        try:
+            mode = self.key_path.stat().st_mode
+        except OSError:
+            return False
+        return os.name == "posix" and bool(mode & (stat.S_IRGRP | stat.S_IROTH))
 
     def authority(self) -> Authority:
         expected = self.read().authority
         pem = self.key_path.read_bytes()
-        passphrase = ask_passphrase() if b"ENCRYPTED" in pem else None
+        passphrase = keyfile.ask_passphrase() if b"ENCRYPTED" in pem else None
         try:
             key = serialization.load_pem_private_key(pem, passphrase)
         except (ValueError, TypeError, UnsupportedAlgorithm):

@@ -3,7 +3,7 @@
 
 import io
 
-from intelhex import IntelHex
+from intelhex import IntelHex, IntelHexError
 
 from hopseal import fields
 from hopseal.errors import HopsealError
@@ -37,13 +37,21 @@ def partition_address(board: str) -> int:
 
 
 def encode(identity: Identity, address: int) -> bytes:
-    """A programmer erases each page that a file touches, so one blank line clears the second."""
-    page = identity.page()
-    # Whole lines, and one more, since the checksum may itself end in 0xff.
-    used = (len(page.rstrip(_ERASED)) // _LINE + 2) * _LINE
+    """A programmer erases each page that a file touches, so one blank line clears an empty one."""
     image = IntelHex()
-    image.puts(address, page[:used])
-    image.puts(address + PAGE_SIZE, _ERASED * _LINE)
+    for index, page in enumerate((identity.page(), identity.second_page())):
+        filled = len(page.rstrip(_ERASED))
+        # Whole lines, and one more, since the checksum may itself end in 0xff.
+        lines = filled // _LINE + 2 if filled else 1
+        image.puts(address + index * PAGE_SIZE, page[: lines * _LINE])
     text = io.StringIO()
     image.write_hex_file(text)
     return text.getvalue().encode()
+
+
+def first_page(content: bytes, address: int) -> bytes:
+    """Raises ValueError."""
+    try:
+        return bytes(IntelHex(io.StringIO(content.decode())).tobinstr(address, size=PAGE_SIZE))
+    except IntelHexError as error:
+        raise ValueError(str(error)) from None

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 """What an authority has issued and revoked. It holds no secret."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable
 from datetime import datetime, timezone
 from typing import Annotated, Literal
 
@@ -11,9 +12,15 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 from hopseal import eui64, fields
 from hopseal.authority import MAX_REVOKED, Authority, Role, compressed_point
 from hopseal.errors import HopsealError
+from hopseal.events import Event
+from hopseal.signed import RevocationList
 
 FORMAT = 1
 MAX_ENTRIES = 200_000
+SERIAL_BLOCK = 1_000_000
+"""More serial numbers than any one copy of an inventory can issue."""
+
+WAYS_TO_NAME = ("name", "eui64", "serial")
 
 _Point = Annotated[str, Field(pattern="^0[23][0-9a-f]{64}$")]
 
@@ -77,13 +84,18 @@ class Inventory(BaseModel):
         role: Role,
         key: ec.EllipticCurvePublicKey,
         method: Literal["console", "factory"],
+        attempt: Entry | None = None,
     ) -> Entry:
-        """Take the next serial number. Save the inventory before the credential goes anywhere."""
-        if len(self.entries) >= MAX_ENTRIES:
+        """Take the next serial number. Save the inventory before the credential goes anywhere.
+
+        With `attempt`, an entry that never arrived, take over that entry and its number. Revoking
+        the node then covers both credentials, in one place on the list.
+        """
+        if attempt is None and len(self.entries) >= MAX_ENTRIES:
             raise HopsealError(f"an inventory holds at most {MAX_ENTRIES:,} credentials")
         entry = Entry.model_validate(
             {
-                "serial": self.next_serial,
+                "serial": attempt.serial if attempt else self.next_serial,
                 "name": name,
                 "eui64": address.hex(),
                 "role": role.name.lower(),
@@ -92,6 +104,10 @@ class Inventory(BaseModel):
                 "issued": timestamp(),
             }
         )
+        if attempt:
+            for name, value in entry:
+                setattr(attempt, name, value)
+            return attempt
         self.entries.append(entry)
         self.next_serial += 1
         return entry
@@ -99,54 +115,124 @@ class Inventory(BaseModel):
     def with_serial(self, serial: object) -> Entry | None:
         return next((entry for entry in self.entries if entry.serial == serial), None)
 
-    def find(self, word: str) -> list[Entry]:
-        """Give every credential with this name or EUI-64, or the one that is `serial:N`."""
-        wanted = fields.folded(word)
+    def entry_of(self, status: Event) -> Entry | None:
+        """Find the credential of the node that printed this status."""
+        entry = self.with_serial(status.get("serial"))
+        ours = entry and (entry.eui64, self.pan_id) == (status.get("eui64"), status.get("pan_id"))
+        return entry if ours else None
+
+    def _matches(self, word: str, way: str) -> list[Entry]:
+        if way == "name":
+            wanted = fields.folded(word)
+            return [entry for entry in self.entries if fields.folded(entry.name) == wanted]
+        if way == "serial":
+            serial = _serial_in(word)
+            return [entry for entry in self.entries if entry.serial == serial]
         try:
             address = eui64.parse(word).hex()
         except ValueError:
-            address = ""
-        found = [
-            entry
-            for entry in self.entries
-            if entry.eui64 == address
-            or wanted in (fields.folded(entry.name), f"serial:{entry.serial}")
-        ]
-        if not found:
-            hint = fields.suggest(word, (entry.name for entry in self.entries[:2000]), listed=0)
-            raise HopsealError(
-                f"no node has the name, EUI-64 or serial:N {word!r}{hint if self.entries else ''}"
-            )
-        return found
+            return []
+        return [entry for entry in self.entries if entry.eui64 == address]
 
-    def revoke(self, authority: Authority, entries: Sequence[Entry]) -> None:
-        """Sign the next list, which adds these to all that were revoked before."""
-        before = {entry.serial for entry in self.entries if entry.revoked_in}
-        serials = before | {entry.serial for entry in entries}
-        if len(serials) > MAX_REVOKED:
+    def _not_found(self, word: str) -> HopsealError:
+        hint = fields.suggest(word, (entry.name for entry in self.entries[:2000]), listed=0)
+        return HopsealError(
+            f"no node has the name, EUI-64 or serial:N {word!r}{hint if self.entries else ''}"
+        )
+
+    def find(self, word: str) -> list[Entry]:
+        """Give every credential with this name or EUI-64, or that is `serial:N`."""
+        found = {entry.serial: entry for way in WAYS_TO_NAME for entry in self._matches(word, way)}
+        if not found:
+            raise self._not_found(word)
+        return [found[serial] for serial in sorted(found)]
+
+    def serials_meant(self, word: str, way: str | None = None) -> set[int]:
+        """As `find`, but refuse a word that is one node's name and stands for another too.
+
+        `serial:N` may also be a number that only a lost copy of the inventory has an entry for.
+        """
+        meant = {each: {e.serial for e in self._matches(word, each)} for each in WAYS_TO_NAME}
+        if 0 < (serial := _serial_in(word)) < self.next_serial:
+            meant["serial"] = {serial}
+        named, numbered = meant["name"], meant["eui64"] | meant["serial"]
+        if way is None and numbered and not named <= numbered:
+            other = "serial" if meant["serial"] else "eui64"
+            raise HopsealError(
+                f"{word!r} is one node's name and another's {other}, so nothing was changed; "
+                f"give --by name or --by {other}"
+            )
+        if found := meant[way] if way else named | numbered:
+            return found
+        raise self._not_found(word)
+
+    def signed_list(self) -> RevocationList:
+        try:
+            return RevocationList.verified(bytes.fromhex(self.revocation_list), self.authority_key)
+        except ValueError:
+            raise HopsealError(
+                "the inventory's revocation list is damaged; restore the inventory's latest copy"
+            ) from None
+
+    def revoked_serials(self) -> frozenset[int]:
+        """The signed list may name credentials that this copy has no entry for."""
+        return self.signed_list().serials | {e.serial for e in self.entries if e.revoked_in}
+
+    def use_list(self, latest: RevocationList) -> None:
+        """Keep a verified list, and make the entries and the next serial number agree with it."""
+        self.revocation_version = max(self.revocation_version, latest.version)
+        self.revocation_list = latest.encoded.hex()
+        for entry in self.entries:
+            if entry.serial in latest.serials:
+                entry.revoked_in = entry.revoked_in or latest.version
+        if (highest := max(latest.serials, default=0)) >= self.next_serial:
+            self.skip_serials(highest)
+
+    def skip_serials(self, used: int) -> None:
+        """Go past every number that a lost, later copy may have issued. `used` is one of them."""
+        self.next_serial = (max(used, self.next_serial) // SERIAL_BLOCK + 1) * SERIAL_BLOCK + 1
+
+    def revoke(self, authority: Authority, serials: Iterable[int], above: int = 0) -> None:
+        """Sign a list that adds these to all that were revoked, with a version past `above` too."""
+        before = self.revoked_serials()
+        after = before.union(serials)
+        if len(after) > MAX_REVOKED:
             raise HopsealError(
                 f"a node stores at most {MAX_REVOKED} revoked credentials, and {len(before)} are "
-                f"revoked already, so nothing was changed. To remove {len(serials - before)} more, "
+                f"revoked already, so nothing was changed. To remove {len(after - before)} more, "
                 "make a new authority and provision the nodes that stay again"
             )
-        self.revocation_version += 1
-        self.revocation_list = authority.revocation_list(self.revocation_version, serials).hex()
-        for entry in entries:
-            entry.revoked_in = entry.revoked_in or self.revocation_version
+        version = max(self.revocation_version, above) + 1
+        self.use_list(RevocationList(version, after, authority.revocation_list(version, after)))
+
+    def last_sinks(self, serials: set[int]) -> list[Entry]:
+        """Give the sinks among these, if revoking them would leave the network without one."""
+        sinks = [e for e in self.entries if e.role == "sink" and not e.revoked_in]
+        if any(sink.delivered and sink.serial not in serials for sink in sinks):
+            return []
+        return [sink for sink in sinks if sink.serial in serials]
+
+
+def _serial_in(word: str) -> int:
+    match = re.fullmatch("serial:([1-9][0-9]{0,9})", fields.folded(word))
+    return int(match[1]) if match else 0
 
 
 class Holders:
-    """The names and addresses that delivered, unrevoked credentials have."""
+    """The names and addresses that unrevoked credentials have. An unconfirmed one may be in use."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
-        live = [entry for entry in entries if entry.state == "issued"]
+        live = sorted((e for e in entries if not e.revoked_in), key=lambda entry: entry.delivered)
         self._names = {fields.folded(entry.name): entry for entry in live}
         self._addresses = {entry.eui64: entry for entry in live}
 
     def objection(self, name: str, address: bytes | None) -> str | None:
-        advice = "revoke it first, or keep it valid as well with --reissue"
         if address and (entry := self._addresses.get(address.hex())):
-            return f"{entry.eui64} already belongs to {entry.name!r}; {advice}"
-        if entry := self._names.get(fields.folded(name)):
-            return f"the name {name!r} already belongs to {entry.eui64}; {advice}"
-        return None
+            clash = f"{entry.eui64} already belongs to {entry.name!r}"
+        elif entry := self._names.get(fields.folded(name)):
+            clash = f"the name {name!r} already belongs to {entry.eui64}"
+        else:
+            return None
+        if not entry.delivered:
+            clash += ", which is unconfirmed and may be on another board"
+        return f"{clash}; revoke it first, or keep it valid as well with --reissue"

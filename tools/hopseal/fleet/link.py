@@ -166,6 +166,15 @@ class Link:
             raise RefusedError(command, str(answer.get("reason"))[:40])
         return events
 
+    def command_if_known(self, command: str) -> list[Event] | None:
+        """As `command`, but give None if the node's firmware lacks it."""
+        try:
+            return self.command(command)
+        except RefusedError as refusal:
+            if refusal.reason in ("unknown_command", "invalid"):
+                return None
+            raise
+
     def upload(self, command: str, data: bytes) -> None:
         for start in range(0, len(data), _PIECE):
             self.command(f"{command} {data[start : start + _PIECE].hex()}")

@@ -15,7 +15,7 @@ from rich.text import Text
 from hopseal import signed
 from hopseal.errors import HopsealError
 from hopseal.events import Event, address_in
-from hopseal.fleet import push
+from hopseal.fleet import push, reconcile
 from hopseal.fleet.folder import Folder
 from hopseal.fleet.inventory import Inventory, timestamp
 from hopseal.fleet.journal import Journal
@@ -25,7 +25,8 @@ from hopseal.fleet.view import Change, Reading, View
 
 _TICK_S = 0.5
 _RETRY_S = 5.0
-_SCREEN_MARGIN = 5
+_SCREEN_MARGIN = 8
+_MOST_WARNINGS = 10_000
 _OLD = "From the backlog, at an unknown time: "
 
 
@@ -63,6 +64,7 @@ class Monitor:
         self._challenged: dict[str, int] = {}
         """The boot in which each member last answered the challenge, or was sent it by name."""
         self._unchallenged: set[str] = set()
+        self._warned: set[str] = set()
         self._sink_due = self._ask_due = 0.0
         self._complaint = ""
         self._answer_due = math.inf
@@ -160,8 +162,8 @@ class Monitor:
         self._inventory = inventory = self._folder.read()
         self.view.use(inventory)
         self._verifier = self._verifier or signed.Verifier(inventory.authority_key)
-        self._verifier.revoked = {entry.serial for entry in inventory.entries if entry.revoked_in}
-        if first or inventory.revocation_version > self.view.list_version:
+        self._verifier.revoked = set(inventory.revoked_serials())
+        if first or self.view.disputed or inventory.revocation_version != self.view.list_version:
             self._sink_due = 0.0
 
     def _serve_sink(self, link: Link) -> None:
@@ -175,13 +177,47 @@ class Monitor:
             self._next_challenge, self._sink_due = now + every, 0.0
         if now >= self._sink_due:
             self._sink_due = math.inf
-            push.push(self._inventory, link)
+            self._serve_list(self._inventory, link)
             # These fill the table long before slow nodes next report.
             link.command("routes")
             if every:
                 link.command(self._verifier.command().removeprefix("hopseal "))
         while every and self._unchallenged:
             link.command(self._verifier.command(self._unchallenged.pop()).removeprefix("hopseal "))
+
+    def _serve_list(self, inventory: Inventory, link: Link) -> None:
+        """The monitor never signs, so it leaves lists that must be merged to `hopseal push`."""
+        node = push.survey(inventory, link)
+        warnings = list(reconcile.strangers(inventory, node).values())
+        if reconcile.can_adopt(inventory, node):
+            try:
+                with self._folder.changing() as latest:
+                    taken = reconcile.adopt(latest, node)
+                    self._folder.save(latest)
+                inventory, warnings = latest, warnings + taken
+            except OSError as error:
+                warnings.append(f"cannot keep the sink's newer revocation list: {error}")
+        self.view.disputed = not reconcile.agrees(inventory, node)
+        if self.view.disputed:
+            warnings.append(
+                f"the sink's revocation list {node.version} does not fit the inventory's list "
+                f"{inventory.revocation_version}, which is out of date and is not passed on; stop "
+                f"the monitor and run `hopseal push {link.port}`"
+            )
+        warnings += [
+            f"the sink {self.view.name(address)} is revoked"
+            for address in node.own
+            if self.view.is_revoked(address)
+        ]
+        for warning in warnings:
+            self._warn_once(warning)
+        if not self.view.disputed and node.version < inventory.revocation_version:
+            push.give(inventory, link)
+
+    def _warn_once(self, warning: str) -> None:
+        if warning not in self._warned and len(self._warned) < _MOST_WARNINGS:
+            self._warned.add(warning)
+            self._tell(f"Warning: {warning}")
 
     def _probe(self, link: Link) -> None:
         """Ask once. A sink with no shell cannot answer, so any line from it will do."""
@@ -199,6 +235,10 @@ class Monitor:
         if event["event"] == "boot" or (self.view.away and running):
             self._sink_due = 0.0
             self.view.listen_anew()
+        latest = self._inventory and self._inventory.revocation_version
+        if event["event"] == "revocation" and event.get("version") != latest:
+            # Another copy of the folder has signed it.
+            self._sink_due = 0.0
         if reading := self._reading_in(event):
             self._record(reading)
             return
@@ -237,6 +277,12 @@ class Monitor:
         return Reading(good.eui64.hex(), good.boot, good.seq, good.celsius, signed=True)
 
     def _record(self, reading: Reading, *, old: bool = False) -> None:
+        if self.view.is_revoked(reading.eui64):
+            self._warn_once(
+                f"{self.view.name(reading.eui64)} is revoked but still gets through; its readings "
+                "are not recorded"
+            )
+            return
         if not self.view.add(reading, old=old):
             return
         if self._recorder:

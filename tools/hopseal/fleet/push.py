@@ -1,32 +1,75 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Gives the latest revocation list to a node, which passes it on to the network."""
+"""Asks a node for its revocation list, and gives it a newer one to pass on to the network."""
 
 import time
+from dataclasses import dataclass
 
+from hopseal import signed
 from hopseal.errors import HopsealError
-from hopseal.fleet.enrol import entry_of
+from hopseal.events import Event, address_in, number_in
 from hopseal.fleet.inventory import Inventory
 from hopseal.fleet.link import Link, RefusedError, SilenceError
 
 _BUSY_S = 0.2
 
 
-def push(inventory: Inventory, link: Link) -> bool:
-    """Return once the node has verified the list: True, or False if it had it already."""
+@dataclass(frozen=True)
+class Survey:
+    """What a node says of itself. Only `held` is signed."""
+
+    version: int
+    held: signed.RevocationList | None
+    """None if its firmware cannot show the list."""
+    linked: dict[str, int]
+    """The serial number of each neighbour, by address."""
+    own: dict[str, int]
+
+
+def _serials(events: list[Event], kind: str, key: str) -> dict[str, int]:
+    pairs = ((address_in(e, key), number_in(e, "serial", 1)) for e in events if e["event"] == kind)
+    return {address: serial for address, serial in pairs if address and serial}
+
+
+def _held(inventory: Inventory, link: Link, version: int) -> signed.RevocationList | None:
+    events = link.command_if_known("revocation show")
+    if events is None:
+        return None if version else signed.RevocationList()
+    try:
+        digits = next(event["list"] for event in events if event["event"] == "revocation_list")
+        held = signed.RevocationList.verified(bytes.fromhex(digits), inventory.authority_key)
+    except (StopIteration, KeyError, TypeError, ValueError):
+        if version:
+            raise HopsealError(
+                f"the revocation list of the node on {link.port} arrived damaged, or is another "
+                "network's"
+            ) from None
+        # A list that an earlier network left in its flash is not in force.
+        return signed.RevocationList()
+    # Its flash may have failed to take the latest.
+    return held if held.version >= version else None
+
+
+def survey(inventory: Inventory, link: Link) -> Survey:
+    """Raises HopsealError unless the node is known to be of this network."""
     status = link.greet()
     if status is None:
         raise HopsealError(f"the node on {link.port} is halted; is it provisioned?")
-    if entry_of(inventory, status) is None:
-        raise HopsealError(f"the node on {link.port} is not in this network's inventory")
-    version, held = inventory.revocation_version, status.get("revocation")
-    if isinstance(held, int) and held > version:
+    version = number_in(status, "revocation") or 0
+    same_pan = status.get("pan_id") == inventory.pan_id
+    held = _held(inventory, link, version) if same_pan else None
+    if inventory.entry_of(status) is None and not (held and held.version):
+        hint = "; it has this PAN ID, so this copy of the inventory may be out of date"
         raise HopsealError(
-            f"the node has revocation list {held}, and the inventory only {version}: this copy "
-            "of the inventory is out of date"
+            f"the node on {link.port} is not in this network's inventory{hint if same_pan else ''}"
         )
-    if held == version:
-        return False
+    linked = _serials(link.command_if_known("neighbors") or [], "neighbor", "peer")
+    own = _serials([status], "node", "eui64")
+    return Survey(max(version, held.version if held else 0), held, linked, own)
 
+
+def give(inventory: Inventory, link: Link) -> None:
+    """Return once the node has verified the inventory's list."""
+    version = inventory.revocation_version
     link.command("revocation begin")
     link.upload("revocation add", bytes.fromhex(inventory.revocation_list))
     deadline = time.monotonic() + link.timeout
@@ -46,4 +89,3 @@ def push(inventory: Inventory, link: Link) -> bool:
         raise HopsealError(
             f"the node did not accept revocation list {version}; try again"
         ) from None
-    return True

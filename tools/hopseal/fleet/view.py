@@ -21,6 +21,7 @@ REJOIN_S = 120.0
 """What nodes are given to find a sink that has come back."""
 
 _HEADINGS = ("Node", "State", "Parent", "Hops", "dBm", "Readings", "Signed", "Celsius", "Heard")
+_NAMED = 8
 _ROUTED, _ONLY_OLD = "has a route", "in the backlog"
 
 
@@ -77,6 +78,7 @@ class Row:
     depth: int | None = None
     dbm: int | None = None
     noise_dbm: int | None = None
+    list_version: int | None = None
     readings: int = 0
     signed: int = 0
     celsius: float | None = None
@@ -90,6 +92,7 @@ class Row:
 # Columns that appear once any node has a value for them.
 _OPTIONAL: dict[str, Callable[[Row], object]] = {
     "Noise": lambda row: row.noise_dbm,
+    "List": lambda row: row.list_version or None,
     "Version": lambda row: row.version,
     "Restart": lambda row: row.restarts.last,
 }
@@ -105,6 +108,9 @@ class View:
         self.rows: dict[str, Row] = {}
         self.list_version = 0
         """Of the revocation list in force at the sink."""
+        self.disputed = False
+        """The sink's list and the inventory's each lack something of the other."""
+        self._latest_list = 0
         self._sink: str | None = None
         self._sink_version: str | None = None
         self._sink_restarts = Restarts()
@@ -115,6 +121,19 @@ class View:
         """An address stands for its newest credential, if possible one that is still valid."""
         ranked = sorted(inventory.entries, key=lambda entry: not entry.revoked_in)
         self._entries = {entry.eui64: entry for entry in ranked}
+        self._latest_list = inventory.revocation_version
+
+    def lacking(self) -> list[str]:
+        """Give the members that have not reported the latest list, heard from or not."""
+        versions = {address: row.list_version for address, row in self.rows.items()}
+        versions[self._sink or ""] = self.list_version
+        return [
+            address
+            for address, entry in self._entries.items()
+            if not entry.revoked_in
+            and (entry.delivered or address in versions)
+            and (self.disputed or (versions.get(address) or 0) < self._latest_list)
+        ]
 
     def is_member(self, address: str) -> bool:
         return address in self._entries
@@ -211,6 +230,9 @@ class View:
             row.state, row.dbm = "reporting", number_in(event, "dbm", -128)
             row.version, row.noise_dbm = version_in(event), number_in(event, "noise_dbm", -128)
             row.rhythm.status(self.clock())
+            before, row.list_version = row.list_version, number_in(event, "revocation")
+            if (before or 0) < self._latest_list <= (row.list_version or 0) and not self.lacking():
+                return f"Every node has revocation list {self._latest_list}"
         elif kind == "link" and peer and word_in(event, "state") == "up":
             self._heard(peer).state = "linked"
             return f"{self.name(peer)} has a link to the sink"
@@ -252,9 +274,11 @@ class View:
             "The sink is away": self.away,
             "The sink's version": self._sink_version,
             "The sink's last restart": self._sink_restarts.last,
+            f"Not known to have revocation list {self._latest_list}": self._some(self.lacking()),
         }
         title = "\n".join(f"{what}: {fact}" for what, fact in facts.items() if fact)
-        table.title, table.title_justify = title or None, "left"
+        table.title = Text(title, style="table.title") if title else None
+        table.title_justify = "left"
         table.caption = f"and {hidden:,} more" if hidden else None
         for address in sorted(shown, key=self.name):
             row = self.rows[address]
@@ -276,10 +300,16 @@ class View:
             table.add_row(*(Text("-" if cell is None else str(cell)) for cell in cells))
         return table
 
+    def _some(self, addresses: list[str]) -> str:
+        names = sorted(map(self.name, addresses))
+        more = len(names) - _NAMED
+        return ", ".join(names[:_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
     def _state(self, address: str) -> str:
         entry = self._entries.get(address)
         if entry and entry.revoked_in:
-            return "revoked" if entry.revoked_in <= self.list_version else "being revoked"
+            in_force = entry.revoked_in <= self.list_version and not self.disputed
+            return "revoked" if in_force else "being revoked"
         row = self.rows[address]
         return "silent" if row.silent else "sink away" if self.away else row.state
 
