@@ -64,7 +64,8 @@ class Board:
                     reason = self.obey(words) if first == "hopseal" else "unknown_command"
                     if words != self.deaf_to:
                         self.say("error", reason=reason) if reason else self.say("ok")
-                    if words == ["enrol", "commit"] and not reason:
+                    # Only then is it waited for. Unread, it would join a test's backlog.
+                    if words == ["enrol", "commit"] and self.released and not reason:
                         self.say("boot")
 
     def hold(self, signed_list):
