@@ -282,6 +282,10 @@ enum hopseal_reason hopseal_keymgmt_handshake(struct hopseal_keymgmt *km,
 		return take_abort(km, &fragment.exchange);
 	case HOPSEAL_NOTICE_HINT:
 		return take_hint(km, peer);
+	case HOPSEAL_OPEN_LIST_GET:
+	case HOPSEAL_OPEN_LIST_PART:
+		return secured ? HOPSEAL_REASON_HANDSHAKE_MALFORMED
+			       : hopseal_revocation_receive_open(km, &fragment);
 	default:
 		return HOPSEAL_REASON_HANDSHAKE_MALFORMED;
 	}

@@ -21,6 +21,10 @@
 #define NOTICE_SPACING HOPSEAL_MS(40)
 #define NOTICE_BURST   (8 * NOTICE_SPACING)
 
+/* Of a sleeper's list parts: twice the longest list at once. */
+#define PART_SPACING HOPSEAL_SECONDS(60)
+#define PART_BURST   24
+
 /* A cookie is good for one or two periods of 34 s. */
 #define COOKIE_PERIOD_SHIFT 25
 
@@ -44,8 +48,9 @@ void hopseal_guard_charge(struct hopseal_keymgmt *km, struct hopseal_session *s,
 	}
 }
 
-bool hopseal_guard_spend(const struct hopseal_keymgmt *km, uint64_t *full_at, uint64_t spacing,
-			 uint32_t burst)
+/* Takes a token, if there is one, from a bucket that holds burst and gains one each spacing. */
+static bool spend(const struct hopseal_keymgmt *km, uint64_t *full_at, uint64_t spacing,
+		  uint32_t burst)
 {
 	uint64_t owed = debt(km, *full_at) + spacing;
 
@@ -62,8 +67,8 @@ bool hopseal_guard_draw_ration(struct hopseal_keymgmt *km, int link)
 	uint64_t scheduled = hopseal_interval(km->env, HOPSEAL_SETTING_HANDSHAKE_INTERVAL) / 2;
 	uint64_t fair = (uint64_t)km->jobs->slowest_us * CURVE_SHARE;
 
-	return hopseal_guard_spend(km, &km->links[link].ration_full_at,
-				   HOPSEAL_MIN(fair, scheduled), RATION_BURST);
+	return spend(km, &km->links[link].ration_full_at, HOPSEAL_MIN(fair, scheduled),
+		     RATION_BURST);
 }
 
 void hopseal_guard_refund(struct hopseal_keymgmt *km, int link, bool initiator, uint32_t cost_us)
@@ -169,6 +174,22 @@ void hopseal_guard_refuse(struct hopseal_keymgmt *km, const struct hopseal_excha
 	hopseal_guard_notify(km, exchange, HOPSEAL_NOTICE_REFUSAL, hopseal_span_of(&code, 1));
 }
 
+/* A sleeper listens after each part, so it gives out only a few. */
+enum hopseal_reason hopseal_guard_give_part(struct hopseal_keymgmt *km,
+					    const struct hopseal_exchange *exchange, size_t offset)
+{
+	struct hopseal_guard *guard = &km->guard;
+
+	if (!has_room(km, exchange) ||
+	    (hopseal_mac_own_sleep(km->mac) != 0 &&
+	     !spend(km, &guard->parts_full_at, PART_SPACING, PART_BURST))) {
+		return HOPSEAL_REASON_RATE_LIMITED;
+	}
+	guard->notices[guard->notice_count].list_offset = (uint16_t)offset;
+	hopseal_guard_notify(km, exchange, HOPSEAL_OPEN_LIST_PART, hopseal_span_of(NULL, 0));
+	return HOPSEAL_REASON_NONE;
+}
+
 bool hopseal_guard_next(struct hopseal_keymgmt *km, struct hopseal_message *message)
 {
 	struct hopseal_guard *guard = &km->guard;
@@ -186,10 +207,14 @@ bool hopseal_guard_next(struct hopseal_keymgmt *km, struct hopseal_message *mess
 
 		guard->notice_count--;
 		memmove(guard->notices, &guard->notices[1], guard->notice_count * sizeof(notice));
-		if (w != NULL) {
-			hopseal_fragment_put(w, &fragment);
-			return true;
+		if (w == NULL) {
+			continue;
 		}
+		hopseal_fragment_put(w, &fragment);
+		if (notice.type == HOPSEAL_OPEN_LIST_PART) {
+			message->expects_answer = hopseal_list_put_part(km, w, notice.list_offset);
+		}
+		return true;
 	}
 	return false;
 }

@@ -12,6 +12,9 @@
 	for (struct hopseal_session *s = (km)->sessions; s < &(km)->sessions[HOPSEAL_SESSIONS]; s++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* A part of a revocation list, which fits a frame at every security level. */
+#define HOPSEAL_LIST_PART_SIZE 56
+
 /* The body of a refusal. */
 enum hopseal_refusal {
 	HOPSEAL_REFUSAL_BUSY = 1,
@@ -53,14 +56,23 @@ void hopseal_flight_put_next(struct hopseal_writer *w, struct hopseal_flight *fl
 /* Returns 1 if the fragment completes the flight, 0 if not, or -EMSGSIZE. */
 int hopseal_flight_add(struct hopseal_flight *flight, const struct hopseal_fragment *fragment);
 
+/* list.c: the revocation list in force, and the incoming one. */
+
+int hopseal_list_load(struct hopseal_keymgmt *km);
+bool hopseal_list_names(const struct hopseal_keymgmt *km, uint32_t serial);
+/* Hands the incoming list over to have its signature checked. Returns 0, -EBADMSG or -EALREADY. */
+int hopseal_list_submit(struct hopseal_revocation *rev);
+void hopseal_list_make_job(struct hopseal_keymgmt *km, struct hopseal_curve_job *job);
+void hopseal_list_link_closed(struct hopseal_keymgmt *km, int link);
+/* Writes the items of a LIST_PART from the list in force. Returns whether more follows. */
+bool hopseal_list_put_part(const struct hopseal_keymgmt *km, struct hopseal_writer *w,
+			   size_t offset);
+
 /* guard.c: what limits strangers and members. */
 
 bool hopseal_guard_has_credit(const struct hopseal_keymgmt *km, bool initiator);
 void hopseal_guard_charge(struct hopseal_keymgmt *km, struct hopseal_session *s, uint32_t cost_us);
-/* Takes a token, if there is one, from a bucket that holds burst and gains one each spacing. */
-bool hopseal_guard_spend(const struct hopseal_keymgmt *km, uint64_t *full_at, uint64_t spacing,
-			 uint32_t burst);
-/* Takes one handshake from a member's ration, if there is one. */
+/* Takes one handshake or list from a member's ration, if it has any left. */
 bool hopseal_guard_draw_ration(struct hopseal_keymgmt *km, int link);
 /* Moves what a handshake outside the link was charged to the member's ration. */
 void hopseal_guard_refund(struct hopseal_keymgmt *km, int link, bool initiator, uint32_t cost_us);
@@ -75,6 +87,9 @@ void hopseal_guard_notify(struct hopseal_keymgmt *km, const struct hopseal_excha
 			  enum hopseal_handshake_type type, struct hopseal_span body);
 void hopseal_guard_refuse(struct hopseal_keymgmt *km, const struct hopseal_exchange *exchange,
 			  enum hopseal_refusal why);
+/* Queues a part of the revocation list for a stranger. */
+enum hopseal_reason hopseal_guard_give_part(struct hopseal_keymgmt *km,
+					    const struct hopseal_exchange *exchange, size_t offset);
 bool hopseal_guard_next(struct hopseal_keymgmt *km, struct hopseal_message *message);
 
 /* sessions.c: the table of handshakes, and their timers. */
@@ -126,15 +141,6 @@ enum hopseal_reason hopseal_hello_receive(struct hopseal_keymgmt *km, int link,
 					  struct hopseal_greeting *greeting);
 void hopseal_hello_new_broadcast_key(struct hopseal_keymgmt *km);
 
-/* list.c: the revocation list in force, and the incoming one. */
-
-int hopseal_list_load(struct hopseal_keymgmt *km);
-bool hopseal_list_names(const struct hopseal_keymgmt *km, uint32_t serial);
-/* Hands the incoming list over to have its signature checked. Returns 0, -EBADMSG or -EALREADY. */
-int hopseal_list_submit(struct hopseal_revocation *rev);
-void hopseal_list_make_job(struct hopseal_keymgmt *km, struct hopseal_curve_job *job);
-void hopseal_list_link_closed(struct hopseal_keymgmt *km, int link);
-
 /* links.c: the table of links and the keys in it. */
 
 /* Whether a handshake with peer could end in a link. */
@@ -174,7 +180,11 @@ enum hopseal_reason hopseal_rotation_receive(struct hopseal_keymgmt *km, int lin
 void hopseal_revocation_take_result(struct hopseal_keymgmt *km, int result);
 void hopseal_revocation_service(struct hopseal_keymgmt *km);
 bool hopseal_revocation_next(struct hopseal_keymgmt *km, int link, struct hopseal_message *message);
+/* Writes the next request to a source that we have no link with, if one is due. */
+bool hopseal_revocation_next_open(struct hopseal_keymgmt *km, struct hopseal_message *message);
 enum hopseal_reason hopseal_revocation_receive(struct hopseal_keymgmt *km, int link,
 					       enum hopseal_control type, struct hopseal_reader *r);
+enum hopseal_reason hopseal_revocation_receive_open(struct hopseal_keymgmt *km,
+						    const struct hopseal_fragment *fragment);
 
 #endif /* HOPSEAL_KEYMGMT_INTERNAL_H_ */

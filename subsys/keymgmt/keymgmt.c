@@ -78,7 +78,7 @@ bool hopseal_keymgmt_next_message(struct hopseal_keymgmt *km, struct hopseal_mes
 
 bool hopseal_keymgmt_next_notice(struct hopseal_keymgmt *km, struct hopseal_message *message)
 {
-	if (hopseal_guard_next(km, message)) {
+	if (hopseal_revocation_next_open(km, message) || hopseal_guard_next(km, message)) {
 		return true;
 	}
 	HOPSEAL_EACH_SESSION(km, s) {

@@ -77,6 +77,10 @@ void hopseal_keymgmt_rekey(struct hopseal_keymgmt *km, int link, bool full);
 /* As hopseal_node_revoke(). */
 int hopseal_keymgmt_revoke(struct hopseal_keymgmt *km, struct hopseal_span list);
 
+/* A beacon, which may be forged, names the version of its sender's revocation list. */
+void hopseal_keymgmt_list_announced(struct hopseal_keymgmt *km, const struct hopseal_addr *peer,
+				    uint32_t version);
+
 /* Whether data may be sent on a link now. */
 bool hopseal_keymgmt_is_ready(const struct hopseal_keymgmt *km, int link);
 

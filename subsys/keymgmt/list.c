@@ -121,6 +121,21 @@ void hopseal_list_make_job(struct hopseal_keymgmt *km, struct hopseal_curve_job 
 	}
 }
 
+bool hopseal_list_put_part(const struct hopseal_keymgmt *km, struct hopseal_writer *w,
+			   size_t offset)
+{
+	const struct hopseal_list *list = &km->revocation.current;
+	/* A shorter list may have come since the part was asked for. */
+	size_t start = offset < list->len ? offset : 0;
+	size_t len = HOPSEAL_MIN(list->len - start, HOPSEAL_LIST_PART_SIZE);
+
+	hopseal_cbor_put_int(w, list->version);
+	hopseal_cbor_put_int(w, (int64_t)start);
+	hopseal_cbor_put_int(w, list->len);
+	hopseal_cbor_put_bytes(w, &list->bytes[start], len);
+	return start + len < list->len;
+}
+
 void hopseal_list_link_closed(struct hopseal_keymgmt *km, int link)
 {
 	struct hopseal_revocation *rev = &km->revocation;

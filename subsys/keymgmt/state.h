@@ -95,6 +95,9 @@ enum hopseal_handshake_type {
 	HOPSEAL_NOTICE_REFUSAL = 7,
 	HOPSEAL_NOTICE_HINT = 8,
 	HOPSEAL_NOTICE_ABORT = 9,
+	/* As the control messages of these names, between nodes that have no link. */
+	HOPSEAL_OPEN_LIST_GET = 10,
+	HOPSEAL_OPEN_LIST_PART = 11,
 };
 
 /* In the order of the protocol; each role passes over some. */
@@ -179,6 +182,8 @@ struct hopseal_notice {
 	uint8_t type;
 	uint8_t len;
 	uint8_t body[HOPSEAL_COOKIE_SIZE];
+	/* Of a list part, which is written when it is sent. */
+	uint16_t list_offset;
 };
 
 struct hopseal_guard {
@@ -186,6 +191,7 @@ struct hopseal_guard {
 	/* Token buckets, each kept as the time at which it will be full again. */
 	uint64_t curve_full_at[2];
 	uint64_t notices_full_at;
+	uint64_t parts_full_at;
 	struct hopseal_notice notices[HOPSEAL_NOTICES];
 	uint8_t notice_count;
 };
@@ -219,11 +225,20 @@ struct hopseal_revocation {
 	enum hopseal_list_step step;
 	/* The incoming list is the one in flash. */
 	bool stored;
-	uint8_t tries;
+	/* The link that a list is fetched over, or HOPSEAL_NO_LINK if it is from the stranger. */
 	int source;
-	/* The link that the search for the next source starts at. */
+	/* The link that the search for the next source starts at. One past the last is the herald.
+	 */
 	int turn;
 	uint64_t retry_at;
+	uint64_t give_up_at;
+
+	/* Whose beacon, with no proof, named a newer list that we have yet to ask for. */
+	struct hopseal_addr herald;
+	uint32_t herald_version;
+	/* The last herald that we asked, and when we may ask another. */
+	struct hopseal_addr stranger;
+	uint64_t stranger_at;
 };
 
 struct hopseal_signer {
