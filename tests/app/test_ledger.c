@@ -90,6 +90,49 @@ static void a_full_ledger_forgets_the_quietest_origin_and_says_so(void **state)
 	assert_int_equal(arrives(1, 9, 0), HOPSEAL_REASON_EVICTED);
 }
 
+static void forged_readings_ahead_hide_the_real_ones_for_minutes_only(void **state)
+{
+	/* Each forges some of the numbers from 11 on: the first, the step and how many. */
+	static const uint32_t forgeries[][3] = {{UINT32_MAX, 1, 1}, {11, 1, 64}, {11, 2, 32}};
+
+	for (uint16_t origin = 0; origin < COUNT_OF(forgeries); origin++) {
+		const uint32_t *forgery = forgeries[origin];
+
+		assert_int_equal(arrives(origin, 9, 10), HOPSEAL_REASON_NONE);
+		for (uint32_t i = 0; i < forgery[2]; i++) {
+			(void)arrives(origin, 9, forgery[0] + i * forgery[1]);
+		}
+		for (uint32_t seq = 11; seq < 80; seq++) {
+			assert_true(arrives(origin, 9, seq) == HOPSEAL_REASON_NONE || seq < 14);
+			assert_int_not_equal(arrives(origin, 9, seq), HOPSEAL_REASON_NONE);
+			story_run(*state, MINUTES(1));
+		}
+	}
+}
+
+static void true_copies_are_dropped_however_late_they_come(void **state)
+{
+	for (uint32_t seq = 0; seq < 20; seq++) {
+		assert_int_equal(arrives(1, 9, seq), HOPSEAL_REASON_NONE);
+	}
+	/* A queue's worth after an outage, and then the same one again and again. */
+	story_run(*state, HOURS(1));
+	for (uint32_t seq = 0; seq < 20; seq++) {
+		assert_int_equal(arrives(1, 9, seq), HOPSEAL_REASON_DUPLICATE);
+		story_run(*state, SECONDS(1));
+	}
+	for (int i = 0; i < 3; i++) {
+		assert_int_equal(arrives(1, 9, 5), HOPSEAL_REASON_DUPLICATE);
+		story_run(*state, HOURS(1));
+	}
+	/* A slow trickle among new readings. */
+	for (uint32_t seq = 20; seq < 30; seq++) {
+		assert_int_equal(arrives(1, 9, seq), HOPSEAL_REASON_NONE);
+		assert_int_equal(arrives(1, 9, seq - 10), HOPSEAL_REASON_DUPLICATE);
+		story_run(*state, MINUTES(10));
+	}
+}
+
 static void a_malformed_reading_is_counted_and_takes_no_room(void **state)
 {
 	const struct hopseal_addr from = {{2}};
@@ -106,6 +149,8 @@ int main(void)
 		WITH_SINK(a_reading_behind_the_window_is_counted_and_not_printed),
 		WITH_SINK(late_readings_of_the_previous_boot_are_printed_once),
 		WITH_SINK(a_full_ledger_forgets_the_quietest_origin_and_says_so),
+		WITH_SINK(forged_readings_ahead_hide_the_real_ones_for_minutes_only),
+		WITH_SINK(true_copies_are_dropped_however_late_they_come),
 		WITH_SINK(a_malformed_reading_is_counted_and_takes_no_room),
 	};
 

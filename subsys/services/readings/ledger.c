@@ -53,15 +53,37 @@ static enum hopseal_ledger_verdict mark(struct hopseal_ledger_boot *boot, uint32
 	return HOPSEAL_LEDGER_NEW;
 }
 
+static enum hopseal_ledger_verdict follow(struct hopseal_ledger_origin *origin, uint32_t seq,
+					  uint32_t now_s)
+{
+	struct hopseal_ledger_boot *boot = &origin->boots[0];
+
+	if (seq > boot->highest) {
+		origin->in_run = false;
+	} else if (!origin->in_run || seq < origin->run_seq) {
+		origin->in_run = true;
+		origin->run_since_s = now_s;
+	} else if (seq > origin->run_seq && seq < boot->highest &&
+		   now_s - origin->run_since_s >= HOPSEAL_LEDGER_HEAL_S) {
+		origin->in_run = false;
+		boot->highest = seq;
+		boot->earlier = UINT64_MAX;
+		return HOPSEAL_LEDGER_NEW;
+	}
+	origin->run_seq = seq;
+	return mark(boot, seq);
+}
+
 static enum hopseal_ledger_verdict enter(struct hopseal_ledger_origin *origin,
-					 const struct hopseal_reading *reading)
+					 const struct hopseal_reading *reading, uint32_t now_s)
 {
 	struct hopseal_ledger_boot other = origin->boots[1];
 
 	if (origin->boot_count > 0 && origin->boots[0].id == reading->boot_id) {
-		return mark(&origin->boots[0], reading->seq);
+		return follow(origin, reading->seq, now_s);
 	}
 
+	origin->in_run = false;
 	origin->boots[1] = origin->boots[0];
 	if (origin->boot_count > 1 && other.id == reading->boot_id) {
 		origin->boots[0] = other;
@@ -75,7 +97,8 @@ static enum hopseal_ledger_verdict enter(struct hopseal_ledger_origin *origin,
 
 enum hopseal_ledger_verdict hopseal_ledger_enter(struct hopseal_ledger *ledger,
 						 const struct hopseal_addr *from,
-						 const struct hopseal_reading *reading)
+						 const struct hopseal_reading *reading,
+						 uint32_t now_s)
 {
 	struct hopseal_ledger_origin *origin = find(ledger, from);
 	bool evicting = origin == NULL && ledger->count == CONFIG_HOPSEAL_LEDGER_ORIGINS;
@@ -86,6 +109,6 @@ enum hopseal_ledger_verdict hopseal_ledger_enter(struct hopseal_ledger *ledger,
 		*origin = (struct hopseal_ledger_origin){.addr = *from};
 	}
 	origin->heard = ++ledger->clock;
-	verdict = enter(origin, reading);
+	verdict = enter(origin, reading, now_s);
 	return evicting ? HOPSEAL_LEDGER_NEW_EVICTING : verdict;
 }

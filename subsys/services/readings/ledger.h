@@ -4,6 +4,10 @@
  * Which readings the sink has reported. For each origin it keeps the two boots heard most
  * recently, and for each boot the highest sequence number and the HOPSEAL_LEDGER_WINDOW before it.
  * It lives in RAM, so a copy that arrives after the sink has rebooted is new again.
+ *
+ * A router can forge a reading that is far ahead, and so put the real ones behind. Late copies come
+ * in a burst or among newer readings, but real readings go on climbing while the highest stands
+ * still. Once they have done so for HOPSEAL_LEDGER_HEAL_S, the ledger follows them instead.
  */
 
 #ifndef HOPSEAL_SERVICES_READINGS_LEDGER_H_
@@ -12,6 +16,7 @@
 #include <hopseal/readings.h>
 
 #define HOPSEAL_LEDGER_WINDOW 64
+#define HOPSEAL_LEDGER_HEAL_S 120
 
 enum hopseal_ledger_verdict {
 	HOPSEAL_LEDGER_NEW,
@@ -34,6 +39,10 @@ struct hopseal_ledger_origin {
 	/* The one heard last comes first. */
 	struct hopseal_ledger_boot boots[2];
 	uint32_t heard;
+	/* The last of a rising run of readings behind the highest, and when the run began. */
+	uint32_t run_seq;
+	uint32_t run_since_s;
+	bool in_run;
 	uint8_t boot_count;
 };
 
@@ -47,6 +56,7 @@ struct hopseal_ledger {
 
 enum hopseal_ledger_verdict hopseal_ledger_enter(struct hopseal_ledger *ledger,
 						 const struct hopseal_addr *from,
-						 const struct hopseal_reading *reading);
+						 const struct hopseal_reading *reading,
+						 uint32_t now_s);
 
 #endif /* HOPSEAL_SERVICES_READINGS_LEDGER_H_ */

@@ -2,6 +2,7 @@
 
 #include "services/readings/readings.h"
 
+#include "node/node.h"
 #include "services/readings/format.h"
 
 int hopseal_reading_send(struct hopseal_device *device, const struct hopseal_reading *reading)
@@ -39,6 +40,16 @@ static void print(struct hopseal_device *device, const struct hopseal_addr *from
 	hopseal_print_end(device);
 }
 
+/* Not from poll(), which an image with no worker thread never calls. */
+static uint32_t now_s(struct hopseal_device *device)
+{
+	const struct hopseal_env *env = &hopseal_device_lock(device)->env;
+	uint64_t now = env->port->now(env->ctx);
+
+	hopseal_device_unlock(device);
+	return (uint32_t)(now / HOPSEAL_SECONDS(1));
+}
+
 static enum hopseal_reason receive(void *state, const struct hopseal_addr *from,
 				   const struct hopseal_udp *udp)
 {
@@ -50,7 +61,7 @@ static enum hopseal_reason receive(void *state, const struct hopseal_addr *from,
 		return HOPSEAL_REASON_MESSAGE_MALFORMED;
 	}
 
-	verdict = hopseal_ledger_enter(&readings->ledger, from, &reading);
+	verdict = hopseal_ledger_enter(&readings->ledger, from, &reading, now_s(readings->device));
 	if (verdict == HOPSEAL_LEDGER_DUPLICATE) {
 		return HOPSEAL_REASON_DUPLICATE;
 	}
