@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 
 /*
- * HELLO confirms a new key, shows that a link is alive, and carries the sender's broadcast key and
- * the version of its revocation list. It is repeated until an answer shows that it arrived.
+ * HELLO confirms a new key and shows that a link is alive. It carries the sender's broadcast key,
+ * the version of its revocation list and the address of its sink. It is repeated until an answer
+ * shows that it arrived.
  */
 
 #include "keymgmt/internal.h"
@@ -21,6 +22,50 @@ void hopseal_hello_ask(struct hopseal_keymgmt *km, int link)
 	km->links[link].hello_wanted = true;
 	km->links[link].hello_tries = 0;
 	km->links[link].hello_at = km->env->now;
+}
+
+static bool knows_sink(const struct hopseal_keymgmt *km)
+{
+	static const struct hopseal_addr none;
+
+	return !hopseal_addr_equal(&km->sink, &none);
+}
+
+/* Whether the peer could have us for its parent, and not know our sink from our credential. */
+static bool names_sink_to(const struct hopseal_keymgmt *km, int link)
+{
+	return km->env->role == HOPSEAL_ROLE_ROUTER &&
+	       km->links[link].claims.role != HOPSEAL_ROLE_SINK;
+}
+
+/* Takes the sink of a link that leads to our parent, and passes it on. */
+static void follow_sink(struct hopseal_keymgmt *km, const struct hopseal_keymgmt_link *l)
+{
+	if (l->use != HOPSEAL_LINK_PARENT || hopseal_addr_equal(&km->sink, &l->sink)) {
+		return;
+	}
+	km->sink = l->sink;
+	for (int link = 0; link < km->env->link_end; link++) {
+		if (hopseal_linksec_is_up(km->linksec, link) && names_sink_to(km, link)) {
+			hopseal_hello_ask(km, link);
+		}
+	}
+}
+
+void hopseal_keymgmt_set_use(struct hopseal_keymgmt *km, int link, enum hopseal_link_use use)
+{
+	km->links[link].use = (uint8_t)use;
+	follow_sink(km, &km->links[link]);
+}
+
+bool hopseal_keymgmt_may_be_sink(const struct hopseal_keymgmt *km, const struct hopseal_addr *addr)
+{
+	int link = hopseal_linksec_find(km->linksec, addr);
+
+	if (link != HOPSEAL_NO_LINK) {
+		return km->links[link].claims.role == HOPSEAL_ROLE_SINK;
+	}
+	return !knows_sink(km) || hopseal_addr_equal(addr, &km->sink);
 }
 
 bool hopseal_hello_next(struct hopseal_keymgmt *km, int link, struct hopseal_message *message)
@@ -50,6 +95,9 @@ bool hopseal_hello_next(struct hopseal_keymgmt *km, int link, struct hopseal_mes
 	hopseal_cbor_put_int(w, (int64_t)HOPSEAL_MIN(uptime_ms, UINT32_MAX));
 	hopseal_cbor_put_int(w, (int64_t)(hopseal_mac_own_sleep(km->mac) / HOPSEAL_MS(1)));
 	hopseal_cbor_put_int(w, CAPABILITIES);
+	if (names_sink_to(km, link) && knows_sink(km)) {
+		hopseal_cbor_put_bytes(w, km->sink.bytes, sizeof(km->sink.bytes));
+	}
 	message->expects_answer = l->hello_wanted;
 
 	l->hello_owed = false;
@@ -63,9 +111,16 @@ bool hopseal_hello_next(struct hopseal_keymgmt *km, int link, struct hopseal_mes
 
 /* A trailing item never spoils its message: one that is absent or of another kind promises nothing.
  */
-static uint32_t get_capabilities(struct hopseal_reader rest)
+static void take_trailing(struct hopseal_keymgmt *km, int link, struct hopseal_reader rest)
 {
-	return hopseal_cbor_get_uint(&rest, UINT32_MAX);
+	struct hopseal_keymgmt_link *l = &km->links[link];
+
+	l->capabilities = hopseal_cbor_get_uint(&rest, UINT32_MAX);
+	hopseal_cbor_get_fixed(&rest, l->sink.bytes, sizeof(l->sink.bytes));
+	if (l->claims.role == HOPSEAL_ROLE_SINK) {
+		l->sink = *hopseal_linksec_peer(km->linksec, link);
+	}
+	follow_sink(km, l);
 }
 
 enum hopseal_reason hopseal_hello_receive(struct hopseal_keymgmt *km, int link,
@@ -93,12 +148,12 @@ enum hopseal_reason hopseal_hello_receive(struct hopseal_keymgmt *km, int link,
 		hopseal_linksec_set_peer_broadcast(km->linksec, link, &theirs);
 		hopseal_mac_set_peer_sleep(km->mac, link, poll_ms);
 		l->list_version = list_version;
-		l->capabilities = get_capabilities(*r);
 		l->hello_owed |= wants_answer;
 		l->hello_wanted = holds != hopseal_linksec_broadcast(km->linksec)->index;
 		greeting->first = !l->greeted;
 		greeting->booted_at = km->env->now - HOPSEAL_MIN(uptime, km->env->now);
 		l->greeted = true;
+		take_trailing(km, link, *r);
 	}
 	/* A message_1 that the peer sent before it had this key has nobody behind it any more. */
 	if (greeting->first) {

@@ -84,6 +84,14 @@ void hopseal_keymgmt_list_announced(struct hopseal_keymgmt *km, const struct hop
 /* Whether data may be sent on a link now. */
 bool hopseal_keymgmt_is_ready(const struct hopseal_keymgmt *km, int link);
 
+void hopseal_keymgmt_set_use(struct hopseal_keymgmt *km, int link, enum hopseal_link_use use);
+
+/*
+ * False if a neighbour's credential or our parent's word shows that addr is not the sink's. A
+ * parent of the first release does not say which is.
+ */
+bool hopseal_keymgmt_may_be_sink(const struct hopseal_keymgmt *km, const struct hopseal_addr *addr);
+
 /* Whether another child would be admitted. */
 bool hopseal_keymgmt_has_room(const struct hopseal_keymgmt *km);
 
@@ -100,12 +108,6 @@ bool hopseal_keymgmt_awaits_peer(const struct hopseal_keymgmt *km);
 static inline void hopseal_keymgmt_reschedule(struct hopseal_keymgmt *km)
 {
 	km->rescheduled_at = km->env->now;
-}
-
-static inline void hopseal_keymgmt_set_use(struct hopseal_keymgmt *km, int link,
-					   enum hopseal_link_use use)
-{
-	km->links[link].use = (uint8_t)use;
 }
 
 static inline const struct hopseal_claims *hopseal_keymgmt_claims(const struct hopseal_keymgmt *km,

@@ -56,6 +56,8 @@ struct hopseal_keymgmt_link {
 	uint8_t next_prk_out[HOPSEAL_HASH_SIZE];
 	/* From the credential that was verified when the link was made. */
 	struct hopseal_claims claims;
+	/* The sink of the peer's tree, as its last HELLO gave it; zeros if that gave none. */
+	struct hopseal_addr sink;
 	/* Key updates since the handshake. */
 	uint32_t generation;
 	/* The revocation list that the peer says it has. */
@@ -262,6 +264,8 @@ struct hopseal_keymgmt {
 	/* The last node to say, with no proof, that it is a router and finds no parent. */
 	struct hopseal_addr stranded;
 	uint64_t stranded_until;
+	/* That of our latest parent's link. */
+	struct hopseal_addr sink;
 	struct hopseal_spare spare;
 	/* The session that the running job is for, or NULL if that has ended. */
 	struct hopseal_session *computing;

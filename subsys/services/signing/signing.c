@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "common/util.h"
+#include "node/node.h"
 
 /* Each answer takes four frames, so a round of challenges goes at a pace that the tree can bear. */
 #define ROUND_GAP_US 250000U
@@ -169,13 +170,17 @@ static enum hopseal_reason take_reading(struct hopseal_signing *signing,
 	return HOPSEAL_REASON_NONE;
 }
 
-static enum hopseal_reason take_challenge(struct hopseal_signing *signing, struct hopseal_span data)
+static enum hopseal_reason take_challenge(struct hopseal_signing *signing,
+					  const struct hopseal_addr *from, struct hopseal_span data)
 {
 	bool displaces = signing->answer_owed;
 	struct hopseal_challenge challenge;
 
 	if (!hopseal_signed_parse_challenge(data, &challenge)) {
 		return HOPSEAL_REASON_MESSAGE_MALFORMED;
+	}
+	if (!hopseal_keymgmt_may_be_sink(&signing->node->keymgmt, from)) {
+		return HOPSEAL_REASON_ROLE;
 	}
 	signing->challenge = challenge;
 	signing->answer_owed = true;
@@ -194,7 +199,8 @@ static enum hopseal_reason receive(void *state, const struct hopseal_addr *from,
 	struct hopseal_signing *signing = state;
 	struct hopseal_span data = hopseal_span_of(udp->payload, udp->len);
 
-	return signing->sink ? take_reading(signing, from, data) : take_challenge(signing, data);
+	return signing->sink ? take_reading(signing, from, data)
+			     : take_challenge(signing, from, data);
 }
 
 #ifdef CONFIG_HOPSEAL_COMMANDS

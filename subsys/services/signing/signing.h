@@ -7,7 +7,7 @@
 
 #include "services/signing/format.h"
 
-/* Any member can send a challenge, so a node answers at most one in this time. */
+/* A router can forge a challenge, so a node answers at most one in this time. */
 #define HOPSEAL_ANSWER_GAP_US 10000000U
 
 struct hopseal_signing {
