@@ -7,7 +7,7 @@ local HANDSHAKE_PORT, READING_PORT, CONTROL_PORT, TRAFFIC_PORT = 61616, 61617, 6
 
 local HANDSHAKES = {
 	"EDHOC message_1", "EDHOC message_2", "EDHOC message_3", "EDHOC message_4",
-	"Cookie", "Wait", "Refusal", "Hint", "Abort",
+	"Cookie", "Wait", "Refusal", "Hint", "Abort", "Open list request", "Open list part",
 }
 local REFUSALS = { "busy", "full", "no session", "rejected" }
 local CONTROLS = {
@@ -64,6 +64,7 @@ define("list_version", "uint32", "Revocation list version")
 define("uptime_ms", "uint32", "Uptime (ms)")
 define("poll_ms", "uint32", "Poll interval (ms)")
 define("capabilities", "uint32", "Capabilities", base.HEX)
+define("sink", "bytes", "The sender's sink")
 define("list_offset", "uint32", "Offset in the list")
 define("list_size", "uint32", "Size of the list")
 define("list_part", "bytes", "Part of the list")
@@ -206,6 +207,10 @@ local function handshake(r)
 	end
 	if kind == 1 then
 		r:items("method suite g_x")
+	elseif name == "Open list request" then
+		r:items("list_version list_offset")
+	elseif name == "Open list part" then
+		r:items("list_version list_offset list_size list_part")
 	elseif name == "Refusal" then
 		return "Refusal: " .. (REFUSALS[r:raw("refusal", 1):uint()] or "unknown")
 	end
@@ -235,6 +240,9 @@ local function control(r)
 	local values = r:items(CONTROL_ITEMS[kind])
 	if name == "Hello" and r.at < r.stop then
 		r:item("capabilities")
+		if r.at < r.stop then
+			r:item("sink")
+		end
 	elseif name == "Link report" then
 		local samples = r:inner()
 		while samples.at < samples.stop do
