@@ -56,7 +56,13 @@ static bool we_stay_initiator(struct hopseal_keymgmt *km, const struct hopseal_e
 static enum hopseal_reason screen_member(struct hopseal_keymgmt *km,
 					 const struct hopseal_exchange *exchange)
 {
-	if (!hopseal_guard_draw_ration(km, hopseal_exchange_link(km, exchange))) {
+	int link = hopseal_exchange_link(km, exchange);
+
+	/* The frame may have brought a key into use, and a callback then closed the link. */
+	if (link == HOPSEAL_NO_LINK) {
+		return HOPSEAL_REASON_HANDSHAKE_UNEXPECTED;
+	}
+	if (!hopseal_guard_draw_ration(km, link)) {
 		hopseal_guard_refuse(km, exchange, HOPSEAL_REFUSAL_BUSY);
 		return HOPSEAL_REASON_RATE_LIMITED;
 	}

@@ -95,8 +95,9 @@ static void forged_readings_ahead_hide_the_real_ones_for_minutes_only(void **sta
 	/* Each forges some of the numbers from 11 on: the first, the step and how many. */
 	static const uint32_t forgeries[][3] = {{UINT32_MAX, 1, 1}, {11, 1, 64}, {11, 2, 32}};
 
-	for (uint16_t origin = 0; origin < COUNT_OF(forgeries); origin++) {
-		const uint32_t *forgery = forgeries[origin];
+	for (size_t n = 0; n < COUNT_OF(forgeries); n++) {
+		const uint32_t *forgery = forgeries[n];
+		uint16_t origin = (uint16_t)n;
 
 		assert_int_equal(arrives(origin, 9, 10), HOPSEAL_REASON_NONE);
 		for (uint32_t i = 0; i < forgery[2]; i++) {
