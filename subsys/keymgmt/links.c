@@ -286,6 +286,10 @@ void hopseal_keymgmt_heard(struct hopseal_keymgmt *km, int link, enum hopseal_ke
 	}
 	if (key == HOPSEAL_KEY_NEXT) {
 		key_in_use(km, link);
+		/* The peer may take a HELLO that we owed from before as the answer to its own. */
+		if (!l->greeted) {
+			hopseal_hello_ask(km, link);
+		}
 	}
 }
 

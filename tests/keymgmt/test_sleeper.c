@@ -102,6 +102,41 @@ static void so_does_a_child_that_listens_but_misses_its_parents_handshakes(void 
 	assert_true(story_run_until_agreed(story, family.parent, family.leaf, MINUTES(3)));
 }
 
+static void lose_the_leafs_hellos(void *ctx, struct host_node *sender, struct host_frame *frame,
+				  struct host_fate *fate)
+{
+	const struct wire wire = wire_read(sender->user, frame);
+
+	fate->lost = sender->user == ctx && wire_is(&wire, WIRE_CONTROL, HOPSEAL_CONTROL_HELLO);
+}
+
+static bool has_rotated(void *ctx)
+{
+	return member_rotations(ctx) > 0;
+}
+
+static void an_old_answer_does_not_leave_the_parent_waiting_for_a_hello(void **state)
+{
+	static const uint8_t hint[] = {HOPSEAL_NOTICE_HINT << 4, 0};
+	struct story *story = *state;
+	struct host_frame frame;
+	struct family family;
+
+	story_set(story, HOPSEAL_SETTING_POLL_INTERVAL, 200);
+	family = add_family(story);
+	frame = wire_handshake(&family.parent->addr, &family.leaf->addr, hint, sizeof(hint));
+	story_hook(story, lose_the_leafs_hellos, family.leaf);
+	member_hear(family.leaf, &frame);
+	assert_true(story_run_until(story, has_rotated, family.leaf, SECONDS(2)));
+
+	/* The parent missed the moment to answer a HELLO, and does so under the new key. */
+	member_core(family.parent)->keymgmt.links[0].hello_owed = true;
+	story_run(story, SECONDS(1));
+	assert_true(has_rotated(family.parent));
+	story_hook(story, NULL, NULL);
+	assert_true(story_run_until_agreed(story, family.parent, family.leaf, SECONDS(10)));
+}
+
 static void frames_forged_in_the_parents_name_cost_a_leaf_no_key(void **state)
 {
 	static const uint8_t wrong_key[HOPSEAL_KEY_SIZE];
@@ -165,6 +200,7 @@ int main(void)
 		cmocka_unit_test(
 			a_leaf_that_dropped_its_parents_new_key_gets_another_within_two_polls),
 		STORY(so_does_a_child_that_listens_but_misses_its_parents_handshakes),
+		STORY(an_old_answer_does_not_leave_the_parent_waiting_for_a_hello),
 		STORY(frames_forged_in_the_parents_name_cost_a_leaf_no_key),
 		cmocka_unit_test(forged_hints_do_not_stop_a_slow_rekey),
 	};

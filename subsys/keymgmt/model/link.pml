@@ -292,7 +292,12 @@ inline unknown_key()
 inline heard()
 {
 	if
-	:: key == N.next -> key_in_use()
+	:: key == N.next ->
+		key_in_use();
+		if
+		:: !N.greeted -> ask_hello()
+		:: else
+		fi
 	:: else
 	fi;
 	if
