@@ -66,6 +66,8 @@ struct hopseal_status {
 	struct hopseal_reset reset;
 	bool lifetime_capped;
 	struct hopseal_version version;
+	/** The noise floor of its channel, or HOPSEAL_NOT_MEASURED. */
+	int8_t noise_dbm;
 };
 
 struct hopseal_event_link {

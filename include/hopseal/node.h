@@ -80,7 +80,9 @@ struct hopseal_node_info {
 };
 
 /** Its status reports carry the cause of its last reset and the version of its firmware. */
-#define HOPSEAL_CAPABILITY_VERSION (UINT32_C(1) << 0)
+#define HOPSEAL_CAPABILITY_VERSION   (UINT32_C(1) << 0)
+/** It takes back a frame for which its neighbour had no room. */
+#define HOPSEAL_CAPABILITY_PUSH_BACK (UINT32_C(1) << 1)
 
 struct hopseal_neighbor_info {
 	struct hopseal_addr addr;

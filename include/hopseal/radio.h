@@ -27,6 +27,8 @@ int hopseal_node_radio(const struct hopseal_node *node,
 /**
  * @brief Set the level above which the channel is busy, until the next start.
  *
+ * Steady noise raises it, though not past -75 dBm.
+ *
  * @return 0, -ENETDOWN, -ENOTSUP, or -ERANGE past the radio's range.
  */
 int hopseal_node_set_cca_threshold(struct hopseal_node *node, int8_t dbm);

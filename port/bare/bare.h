@@ -69,6 +69,8 @@ int flash_save(void *ctx, enum hopseal_record record, const uint8_t *data, size_
 int temperature_read(void *ctx, int32_t *centi_celsius);
 
 /* radio.c */
+extern const struct hopseal_radio_control radio_control;
+
 void radio_handler(void);
 void radio_configure(void *ctx, const struct hopseal_addr *addr, uint16_t pan_id, uint8_t channel);
 void radio_listen(void *ctx, bool on);

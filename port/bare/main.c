@@ -31,6 +31,7 @@ static const struct hopseal_port port = {
 	.radio_send = radio_send,
 	.radio_ack_power = radio_ack_power,
 	.radio_pending = filter_set_pending,
+	.radio_control = &radio_control,
 	.curve_start = curve_start,
 	.load = flash_load,
 	.save = flash_save,

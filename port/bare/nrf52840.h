@@ -71,6 +71,8 @@ enum peripheral {
 #define RADIO_STATE           REG(RADIO, 0x550)
 #define RADIO_BCC             REG(RADIO, 0x560)
 #define RADIO_MODECNF0        REG(RADIO, 0x650)
+#define RADIO_EDCNT           REG(RADIO, 0x664)
+#define RADIO_EDSAMPLE        REG(RADIO, 0x668)
 #define RADIO_CCACTRL         REG(RADIO, 0x66c)
 
 #define UARTE_TASKS_STARTRX REG(UARTE0, 0x000)

@@ -16,6 +16,8 @@
 #define SHORT_RXREADY_CCASTART  BIT(11)
 #define SHORT_CCAIDLE_TXEN      BIT(12)
 #define SHORT_CCABUSY_DISABLE   BIT(13)
+#define SHORT_READY_EDSTART     BIT(15)
+#define SHORT_EDEND_DISABLE     BIT(16)
 #define SHORT_TXREADY_START     BIT(18)
 #define SHORT_RXREADY_START     BIT(19)
 #define SHORT_PHYEND_DISABLE    BIT(20)
@@ -32,6 +34,8 @@
 #define MODECNF0_FAST     1
 #define STATE_DISABLED    0
 #define ENERGY_ZERO_DBM   (-92)
+#define ENERGY_SAMPLE_US  128
+#define CRYSTAL_US        1400
 #define BITMODE_32        3
 
 #define FCS_SIZE      2
@@ -78,18 +82,24 @@ static enum {
 	ACKNOWLEDGING,
 	SENDING,
 	AWAITING_ACK,
+	DETECTING,
 } state;
 
 /* From the core. */
 static volatile bool listen_wanted, send_wanted;
 static volatile int8_t send_dbm, ack_dbm;
 static struct packet outgoing;
+/* The channel, until the radio has been tuned to it, and how long to detect energy. Else 0. */
+static volatile uint8_t channel_wanted;
+static volatile uint16_t detect_ms;
 
 /* To the core. The slot that the radio fills is never among those that wait. */
 static struct packet inbox[INBOX_SIZE];
 static volatile uint32_t received, delivered, overruns;
 static volatile enum hopseal_tx_result result;
 static volatile bool result_ready;
+static volatile int8_t energy_dbm;
+static volatile bool energy_ready;
 /* Until the core has had the result, which may turn the receiver on, the crystal keeps running. */
 static volatile bool result_pending;
 
@@ -219,12 +229,27 @@ static void on_disabled(void)
 		on_sent();
 	} else if (ended == AWAITING_ACK) {
 		on_answer();
+	} else if (ended == DETECTING) {
+		energy_dbm = (int8_t)(ENERGY_ZERO_DBM + (int32_t)RADIO_EDSAMPLE);
+		detect_ms = 0;
+		energy_ready = true;
+		core_wake();
 	}
 }
 
 static void begin_next(void)
 {
-	if (send_wanted) {
+	if (channel_wanted != 0) {
+		/* Megahertz above 2400: channel 11 is at 2405. */
+		RADIO_FREQUENCY = 5U * (channel_wanted - 10U);
+		channel_wanted = 0;
+	}
+	if (detect_ms != 0) {
+		RADIO_EDCNT = detect_ms * 1000U / ENERGY_SAMPLE_US;
+		prepare(&ack, SHORT_READY_EDSTART | SHORT_EDEND_DISABLE, 0);
+		RADIO_TASKS_RXEN = 1;
+		state = DETECTING;
+	} else if (send_wanted) {
 		prepare(&outgoing, SHORTS_CCA | SHORTS_TRANSMIT, send_dbm);
 		RADIO_TASKS_RXEN = 1;
 		state = SENDING;
@@ -241,11 +266,13 @@ static void begin_next(void)
 
 static void serve_requests(void)
 {
-	if (state == LISTENING && RADIO_EVENTS_ADDRESS != 0) {
+	if (state == LISTENING && channel_wanted != 0) {
+		stop();
+	} else if (state == LISTENING && RADIO_EVENTS_ADDRESS != 0) {
 		if (send_wanted) {
 			report(HOPSEAL_TX_BUSY);
 		}
-	} else if (state == LISTENING && (send_wanted || !listen_wanted)) {
+	} else if (state == LISTENING && (send_wanted || detect_ms != 0 || !listen_wanted)) {
 		stop();
 	}
 	if (state == IDLE) {
@@ -278,8 +305,6 @@ void radio_handler(void)
 
 void radio_configure(void *ctx, const struct hopseal_addr *addr, uint16_t pan_id, uint8_t channel)
 {
-	const int threshold = CONFIG_HOPSEAL_CCA_THRESHOLD_DBM - ENERGY_ZERO_DBM;
-
 	filter_configure(addr, pan_id);
 	RADIO_MODE = MODE_IEEE802154;
 	RADIO_MODECNF0 = MODECNF0_FAST;
@@ -287,10 +312,8 @@ void radio_configure(void *ctx, const struct hopseal_addr *addr, uint16_t pan_id
 	RADIO_PCNF1 = PSDU_MAX;
 	RADIO_CRCCNF = CRCCNF_IEEE802154;
 	RADIO_CRCPOLY = CRCPOLY_ITU_T;
-	RADIO_CCACTRL = threshold > 0 ? (uint32_t)threshold << 8 : 0;
 	RADIO_BCC = 8 * (1 + FILTER_BYTES);
-	/* Megahertz above 2400: channel 11 is at 2405. */
-	RADIO_FREQUENCY = 5U * (channel - 10U);
+	channel_wanted = channel;
 
 	TIMER_BITMODE = BITMODE_32;
 	PPI_EEP(PPI_FRAME_END) = address_of(&RADIO_EVENTS_END);
@@ -332,6 +355,40 @@ void radio_ack_power(void *ctx, int8_t dbm)
 	ack_dbm = dbm;
 }
 
+static struct hopseal_radio_capabilities capabilities(void *ctx)
+{
+	return (struct hopseal_radio_capabilities){.channels = 0xffffU << 11,
+						   .wake_us = CRYSTAL_US,
+						   .pending_slots = CONFIG_HOPSEAL_NEIGHBOR_SLOTS,
+						   .cca_min_dbm = ENERGY_ZERO_DBM,
+						   .cca_max_dbm = -20,
+						   .detects_energy = true};
+}
+
+static void tune(void *ctx, uint8_t channel)
+{
+	channel_wanted = channel;
+	irq_raise(RADIO);
+}
+
+static void set_cca_threshold(void *ctx, int8_t dbm)
+{
+	RADIO_CCACTRL = (uint32_t)(dbm - ENERGY_ZERO_DBM) << 8;
+}
+
+static void detect_energy(void *ctx, uint16_t ms)
+{
+	detect_ms = ms;
+	irq_raise(RADIO);
+}
+
+const struct hopseal_radio_control radio_control = {
+	.capabilities = capabilities,
+	.tune = tune,
+	.cca_threshold = set_cca_threshold,
+	.detect_energy = detect_energy,
+};
+
 /* The result of a send goes first, as it must come before the answer to that frame. */
 void radio_deliver(struct hopseal_node *node)
 {
@@ -350,6 +407,9 @@ void radio_deliver(struct hopseal_node *node)
 			if (!listen_wanted) {
 				irq_raise(RADIO);
 			}
+		} else if (energy_ready) {
+			energy_ready = false;
+			hopseal_node_energy_detected(node, energy_dbm);
 		} else if (frame_waits) {
 			const struct packet *packet = &inbox[delivered % INBOX_SIZE];
 

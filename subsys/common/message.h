@@ -35,6 +35,7 @@ enum hopseal_control {
 	HOPSEAL_CONTROL_BEACON = 6,
 	HOPSEAL_CONTROL_STATUS = 7,
 	HOPSEAL_CONTROL_ALARM = 8,
+	HOPSEAL_CONTROL_PUSH_BACK = 9,
 };
 
 /* What a unicast frame holds after its addresses, if it is not secured. */

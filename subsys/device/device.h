@@ -11,6 +11,7 @@
 #include <hopseal/device.h>
 
 #include "mgmt/builtin.h"
+#include "common/util.h"
 #include "mgmt/json.h"
 #include "services/services.h"
 
@@ -51,7 +52,7 @@ struct hopseal_device {
 #endif
 	struct hopseal_services services;
 	uint64_t application_state[(CONFIG_HOPSEAL_APP_STATE_BYTES + 7) / 8];
-	char event_text[CONFIG_HOPSEAL_CONSOLE_BYTES];
+	char event_text[HOPSEAL_MAX(CONFIG_HOPSEAL_CONSOLE_BYTES, HOPSEAL_JSON_MIN_SIZE)];
 };
 
 /* The device must be zeroed. stacks may be NULL. */

@@ -104,6 +104,11 @@ static enum hopseal_reason take_message_1(struct hopseal_keymgmt *km,
 		hopseal_guard_refuse(km, exchange, HOPSEAL_REFUSAL_FULL);
 		return HOPSEAL_REASON_TABLE_FULL;
 	}
+	if (km->env->now < km->declines_until &&
+	    hopseal_linksec_find(km->linksec, &exchange->peer) == HOPSEAL_NO_LINK) {
+		hopseal_guard_refuse(km, exchange, HOPSEAL_REFUSAL_BUSY);
+		return HOPSEAL_REASON_HANDSHAKE_BUSY;
+	}
 	if (!hopseal_gate_allows(km->env, HOPSEAL_WORK_HANDSHAKE)) {
 		hopseal_guard_refuse(km, exchange, HOPSEAL_REFUSAL_BUSY);
 		return HOPSEAL_REASON_NO_ENERGY;

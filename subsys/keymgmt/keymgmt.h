@@ -110,6 +110,12 @@ static inline void hopseal_keymgmt_reschedule(struct hopseal_keymgmt *km)
 	km->rescheduled_at = km->env->now;
 }
 
+/* Until then, strangers are told that we are busy. */
+static inline void hopseal_keymgmt_decline(struct hopseal_keymgmt *km, uint64_t until)
+{
+	km->declines_until = until;
+}
+
 static inline const struct hopseal_claims *hopseal_keymgmt_claims(const struct hopseal_keymgmt *km,
 								  int link)
 {

@@ -266,6 +266,7 @@ struct hopseal_keymgmt {
 	uint64_t stranded_until;
 	/* That of our latest parent's link. */
 	struct hopseal_addr sink;
+	uint64_t declines_until;
 	struct hopseal_spare spare;
 	/* The session that the running job is for, or NULL if that has ended. */
 	struct hopseal_session *computing;

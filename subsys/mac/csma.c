@@ -13,6 +13,11 @@
 /* How long a radio that has failed is left alone. */
 #define REST HOPSEAL_SECONDS(1)
 
+/* After the second frame in a row that finds no clear channel, and four times more after each. */
+#define JAM_REST         HOPSEAL_MS(16)
+#define JAMS_MAX         3
+#define JAMS_MAX_SLEEPER 6
+
 /* The channel assessment, the longest frame, and the wait for its ACK. */
 #define ATTEMPT_US (188U + 4256U + 864U)
 
@@ -111,6 +116,19 @@ void hopseal_mac_transmit(struct hopseal_mac *mac, struct hopseal_transmission *
 	mac->env->port->radio_send(mac->env->ctx, tx->bytes, tx->len, tx->dbm);
 }
 
+static void note_jam(struct hopseal_mac *mac, const struct hopseal_transmission *tx)
+{
+	uint8_t most = hopseal_mac_own_sleep(mac) != 0 ? JAMS_MAX_SLEEPER : JAMS_MAX;
+
+	hopseal_count(mac->env, HOPSEAL_REASON_CHANNEL_BUSY);
+	hopseal_noise_suspect(mac);
+	mac->receiver.unanswered |= tx->for_keys;
+	if (mac->jams > 0) {
+		mac->rest_until = hopseal_after_about(mac->env, JAM_REST << 2 * (mac->jams - 1));
+	}
+	mac->jams = HOPSEAL_MIN(mac->jams + 1, most);
+}
+
 enum hopseal_mac_outcome hopseal_mac_sent(struct hopseal_mac *mac, enum hopseal_tx_result result)
 {
 	struct hopseal_transmission *tx = mac->sending;
@@ -123,6 +141,12 @@ enum hopseal_mac_outcome hopseal_mac_sent(struct hopseal_mac *mac, enum hopseal_
 	hopseal_meter_attempt(mac->meter, &attempt);
 	mac->sending = NULL;
 	tx->state = HOPSEAL_MAC_FREE;
+	mac->busy_share -= (mac->busy_share + 15) / 16;
+	if (result == HOPSEAL_TX_BUSY) {
+		mac->busy_share += UINT8_MAX / 16;
+	} else {
+		mac->jams = 0;
+	}
 	if (result == HOPSEAL_TX_DONE || result == HOPSEAL_TX_DONE_PENDING) {
 		hopseal_receiver_delivered(mac, tx, result);
 		return HOPSEAL_MAC_DELIVERED;
@@ -132,7 +156,11 @@ enum hopseal_mac_outcome hopseal_mac_sent(struct hopseal_mac *mac, enum hopseal_
 		mac->rest_until = mac->env->now + REST;
 		return HOPSEAL_MAC_GAVE_UP;
 	}
-	if (tx->cancelled || (result == HOPSEAL_TX_BUSY && ++tx->busy > BUSY_MAX)) {
+	if (tx->cancelled) {
+		return HOPSEAL_MAC_GAVE_UP;
+	}
+	if (result == HOPSEAL_TX_BUSY && ++tx->busy > BUSY_MAX) {
+		note_jam(mac, tx);
 		return HOPSEAL_MAC_GAVE_UP;
 	}
 	if (result == HOPSEAL_TX_NO_ACK && ++tx->misses > CONFIG_HOPSEAL_MAC_RETRIES) {

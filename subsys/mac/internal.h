@@ -15,11 +15,20 @@ static inline bool hopseal_mac_has_channel(const struct hopseal_mac *mac, uint8_
 	return channel < 32 && (mac->radio.channels >> channel & 1U) != 0;
 }
 
+/* noise.c */
+
+void hopseal_noise_init(struct hopseal_mac *mac);
+/* Gives the radio the threshold for the noise that was last found. */
+void hopseal_noise_apply(const struct hopseal_mac *mac);
+/* The channel stays busy, so the noise may have risen. */
+void hopseal_noise_suspect(struct hopseal_mac *mac);
+void hopseal_noise_sampled(struct hopseal_mac *mac, int8_t dbm);
+
 /* measure.c */
 
 static inline bool hopseal_measure_is_wanted(const struct hopseal_mac *mac)
 {
-	return mac->measurement.done != NULL;
+	return mac->measurement.done != NULL || mac->noise.wanted;
 }
 
 /* The receiver is on, and nothing else needs it. */

@@ -10,7 +10,7 @@
 static const struct hopseal_radio_capabilities assumed = {
 	.channels = 0xffffU << 11,
 	.wake_us = 1400,
-	.pending_slots = HOPSEAL_PENDING_SLOTS,
+	.pending_slots = HOPSEAL_LINKS,
 };
 
 int hopseal_mac_init(struct hopseal_mac *mac, struct hopseal_env *env,
@@ -29,10 +29,9 @@ int hopseal_mac_init(struct hopseal_mac *mac, struct hopseal_env *env,
 	}
 	hopseal_meter_init(meter, env, mac->radio.wake_us);
 	env->port->radio_configure(env->ctx, &env->addr, env->pan_id, channel);
+	hopseal_noise_init(mac);
 	if (control != NULL) {
-		int8_t dbm = HOPSEAL_MAX(CONFIG_HOPSEAL_CCA_THRESHOLD_DBM, mac->radio.cca_min_dbm);
-
-		control->cca_threshold(env->ctx, HOPSEAL_MIN(dbm, mac->radio.cca_max_dbm));
+		hopseal_noise_apply(mac);
 	}
 	return 0;
 }
@@ -49,15 +48,14 @@ int hopseal_mac_radio(const struct hopseal_mac *mac,
 
 int hopseal_mac_set_cca_threshold(struct hopseal_mac *mac, int8_t dbm)
 {
-	const struct hopseal_radio_control *control = mac->env->port->radio_control;
-
-	if (control == NULL) {
+	if (mac->env->port->radio_control == NULL) {
 		return -ENOTSUP;
 	}
 	if (dbm < mac->radio.cca_min_dbm || dbm > mac->radio.cca_max_dbm) {
 		return -ERANGE;
 	}
-	control->cca_threshold(mac->env->ctx, dbm);
+	mac->noise.chosen_dbm = dbm;
+	hopseal_noise_apply(mac);
 	return 0;
 }
 

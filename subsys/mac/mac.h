@@ -17,6 +17,8 @@
 
 /* A node answers a search within this time, and a sleeper listens for that long. */
 #define HOPSEAL_SEARCH_WINDOW HOPSEAL_MS(400)
+/* Likewise for a brief search, which is a beacon with the pending bit. */
+#define HOPSEAL_BRIEF_WINDOW  HOPSEAL_MS(6)
 
 /*
  * Starts the meter and tunes the radio, or returns -ENOTSUP if it lacks the channel. The receiver
@@ -40,6 +42,19 @@ int hopseal_mac_radio(const struct hopseal_mac *mac,
 int hopseal_mac_set_cca_threshold(struct hopseal_mac *mac, int8_t dbm);
 int hopseal_mac_measure(struct hopseal_mac *mac, uint8_t channel, uint16_t ms,
 			hopseal_measured_t done, void *user);
+
+/* The noise on our channel, or HOPSEAL_NOT_MEASURED. */
+static inline int8_t hopseal_mac_noise(const struct hopseal_mac *mac)
+{
+	return mac->noise.floor_dbm;
+}
+
+/* Whether that is above the least that the radio can measure. */
+static inline bool hopseal_mac_is_noisy(const struct hopseal_mac *mac)
+{
+	return mac->noise.floor_dbm != HOPSEAL_NOT_MEASURED &&
+	       mac->noise.floor_dbm > mac->radio.cca_min_dbm;
+}
 
 /* The radio has finished an energy detection. */
 void hopseal_mac_measured(struct hopseal_mac *mac, int8_t dbm);
@@ -84,6 +99,12 @@ bool hopseal_mac_is_free(const struct hopseal_mac *mac, int link);
 static inline bool hopseal_mac_can_reach(const struct hopseal_mac *mac, int link)
 {
 	return hopseal_mac_is_free(mac, link) && hopseal_mac_is_awake(mac, link);
+}
+
+/* Whether the channel is so often busy that a lost frame says little about its link. */
+static inline bool hopseal_mac_is_crowded(const struct hopseal_mac *mac)
+{
+	return mac->busy_share > UINT8_MAX / 4;
 }
 
 /* Whether no frame at all is in progress. */

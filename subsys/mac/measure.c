@@ -17,7 +17,7 @@ int hopseal_mac_measure(struct hopseal_mac *mac, uint8_t channel, uint16_t ms,
 	    ms > HOPSEAL_MEASURE_MAX_MS) {
 		return -EINVAL;
 	}
-	if (hopseal_measure_is_wanted(mac)) {
+	if (mac->measurement.done != NULL) {
 		return -EBUSY;
 	}
 	mac->measurement = (struct hopseal_measurement){
@@ -29,7 +29,13 @@ void hopseal_measure_begin(struct hopseal_mac *mac)
 {
 	const struct hopseal_radio_control *control = mac->env->port->radio_control;
 
-	if (!mac->measurement.running) {
+	if (mac->measurement.running || mac->noise.running) {
+		return;
+	}
+	if (mac->measurement.done == NULL) {
+		mac->noise.running = true;
+		control->detect_energy(mac->env->ctx, 1);
+	} else {
 		mac->measurement.running = true;
 		control->tune(mac->env->ctx, mac->measurement.channel);
 		control->detect_energy(mac->env->ctx, mac->measurement.ms);
@@ -40,6 +46,11 @@ void hopseal_mac_measured(struct hopseal_mac *mac, int8_t dbm)
 {
 	const struct hopseal_measurement ended = mac->measurement;
 
+	if (mac->noise.running) {
+		mac->noise.running = false;
+		mac->noise.wanted = false;
+		hopseal_noise_sampled(mac, dbm);
+	}
 	if (!ended.running) {
 		return;
 	}

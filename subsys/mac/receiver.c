@@ -8,6 +8,8 @@
 #include "mac/internal.h"
 
 #define SEARCH_WAIT (HOPSEAL_SEARCH_WINDOW + HOPSEAL_MS(50))
+/* This adds the answer's back-off and air time. */
+#define BRIEF_WAIT  (HOPSEAL_BRIEF_WINDOW + HOPSEAL_MS(7))
 
 /* Anyone can set the bit in an ACK, so so many polls in a row that bring nothing end a round. */
 #define EMPTY_POLLS_MAX 2
@@ -18,9 +20,12 @@ void hopseal_mac_service(struct hopseal_mac *mac, bool awaits_peer)
 	bool sleeps = hopseal_mac_own_sleep(mac) != 0;
 	bool shaking = sleeps && awaits_peer && !rx->unanswered;
 	bool waiting = !hopseal_due(mac->env, rx->listen_until);
-	bool measures = hopseal_measure_is_wanted(mac) && hopseal_mac_is_idle(mac) && !waiting;
-	bool on = !sleeps || shaking || waiting || measures;
+	bool measures;
+	bool on;
 
+	mac->noise.wanted = hopseal_due(mac->env, mac->noise.sample_at);
+	measures = hopseal_measure_is_wanted(mac) && hopseal_mac_is_idle(mac) && !waiting;
+	on = !sleeps || shaking || waiting || measures;
 	hopseal_meter_listen(mac->meter, on, shaking || (sleeps && rx->for_keys));
 	if (on != rx->listening) {
 		rx->listening = on;
@@ -73,7 +78,7 @@ void hopseal_receiver_delivered(struct hopseal_mac *mac, const struct hopseal_tr
 		return;
 	}
 	if (tx->traffic == HOPSEAL_TRAFFIC_BEACON) {
-		rx->listen_until = mac->env->now + SEARCH_WAIT;
+		rx->listen_until = mac->env->now + (tx->frame.pending ? BRIEF_WAIT : SEARCH_WAIT);
 		rx->for_keys = false;
 	} else if (tx->frame.pending || (tx->frame.poll && pending)) {
 		rx->listen_until =

@@ -4,11 +4,15 @@
 
 #include "mac/internal.h"
 
+/* Anyone can pose as a stranger, so they enter the table at a limited rate. */
+#define STRANGER_SPACING HOPSEAL_MS(100)
+#define STRANGER_BURST   (8 * STRANGER_SPACING)
+
 static struct hopseal_pending *find(struct hopseal_mac *mac, const struct hopseal_addr *addr)
 {
 	struct hopseal_pending *pending = mac->sleepers.pending;
 
-	for (size_t i = 0; i < HOPSEAL_PENDING_SLOTS; i++) {
+	for (size_t i = 0; i < mac->sleepers.end; i++) {
 		if (pending[i].in_use && hopseal_addr_equal(&pending[i].addr, addr)) {
 			return &pending[i];
 		}
@@ -34,15 +38,15 @@ static struct hopseal_pending *summon(struct hopseal_mac *mac, const struct hops
 	if (slot != NULL || slots == 0) {
 		return slot;
 	}
-	s->next_stranger = (uint8_t)((s->next_stranger + 1U) % slots);
-	for (size_t i = 0; i < slots; i++) {
-		struct hopseal_pending *other = &s->pending[(s->next_stranger + i) % slots];
-
-		if (!other->linked && (slot == NULL || (slot->in_use && !other->in_use))) {
-			slot = other;
-		}
+	for (size_t i = 0; i < slots && slot == NULL; i++) {
+		slot = s->pending[i].in_use ? NULL : &s->pending[i];
+	}
+	for (size_t i = 0; i < slots && slot == NULL; i++) {
+		s->next_stranger = (uint8_t)((s->next_stranger + 1U) % slots);
+		slot = s->pending[s->next_stranger].linked ? NULL : &s->pending[s->next_stranger];
 	}
 	if (slot != NULL) {
+		s->end = (uint8_t)HOPSEAL_MAX(s->end, slot - s->pending + 1);
 		release(mac, slot);
 		*slot = (struct hopseal_pending){.addr = *addr, .in_use = true};
 		mac->env->port->radio_pending(mac->env->ctx, addr, true);
@@ -112,7 +116,12 @@ void hopseal_sleepers_served(struct hopseal_mac *mac, int link)
 
 void hopseal_mac_summon_stranger(struct hopseal_mac *mac, const struct hopseal_addr *addr)
 {
-	(void)summon(mac, addr);
+	uint64_t full_at = HOPSEAL_MAX(mac->sleepers.strangers_full_at, mac->env->now);
+
+	if (full_at < mac->env->now + STRANGER_BURST) {
+		mac->sleepers.strangers_full_at = full_at + STRANGER_SPACING;
+		(void)summon(mac, addr);
+	}
 }
 
 void hopseal_mac_settle(struct hopseal_mac *mac)
@@ -123,7 +132,7 @@ void hopseal_mac_settle(struct hopseal_mac *mac)
 		return;
 	}
 	mac->sleepers.any_linked = false;
-	for (size_t i = 0; i < HOPSEAL_PENDING_SLOTS; i++) {
+	for (size_t i = 0; i < mac->sleepers.end; i++) {
 		if (pending[i].linked && !pending[i].wanted) {
 			release(mac, &pending[i]);
 		}

@@ -14,7 +14,7 @@
 #define HOPSEAL_MAC_FRAMES 3
 
 /* Sleepers that have mail at once, unless the radio's table holds fewer. */
-#define HOPSEAL_PENDING_SLOTS 16
+#define HOPSEAL_PENDING_SLOTS HOPSEAL_MAX(HOPSEAL_LINKS, 16)
 
 enum hopseal_mac_state {
 	HOPSEAL_MAC_FREE,
@@ -59,7 +59,11 @@ struct hopseal_sleepers {
 	/* Each link's poll interval in milliseconds, or 0 if it is always listening. */
 	uint32_t poll_ms[HOPSEAL_LINKS];
 	struct hopseal_pending pending[HOPSEAL_PENDING_SLOTS];
+	/* One past the last slot that has been used. */
+	uint8_t end;
 	uint8_t next_stranger;
+	/* When the token bucket for strangers is full again. */
+	uint64_t strangers_full_at;
 	/* False only while no slot is a link's. */
 	bool any_linked;
 	/* The last sleepers to say that they listen, and until when. */
@@ -94,6 +98,22 @@ struct hopseal_measurement {
 	bool running;
 };
 
+/* The noise on our own channel. A survey is a few short energy detections. */
+struct hopseal_noise {
+	uint64_t sample_at;
+	uint64_t surveyed_at;
+	int8_t floor_dbm;
+	/* The survey so far: its least sample, how many it has, and how many are close to that. */
+	int8_t least_dbm;
+	uint8_t samples;
+	uint8_t steady;
+	/* A sample is due, and the radio is taking it. */
+	bool wanted;
+	bool running;
+	/* The threshold that the application or the build chose. */
+	int8_t chosen_dbm;
+};
+
 struct hopseal_mac {
 	struct hopseal_env *env;
 	const struct hopseal_linksec *linksec;
@@ -104,9 +124,14 @@ struct hopseal_mac {
 	struct hopseal_sleepers sleepers;
 	struct hopseal_receiver receiver;
 	struct hopseal_measurement measurement;
+	struct hopseal_noise noise;
 	struct hopseal_radio_capabilities radio;
-	/* Nothing is sent until then, because the radio failed. */
+	/* Nothing is sent until then, because the radio failed or the channel stays busy. */
 	uint64_t rest_until;
+	/* Frames in a row that never found the channel clear. */
+	uint8_t jams;
+	/* The share of recent attempts that did not, in 255ths. */
+	uint8_t busy_share;
 	uint8_t channel;
 	int8_t ack_dbm;
 };

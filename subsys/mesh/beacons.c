@@ -1,35 +1,30 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 
 /*
- * Our beacons: on a Trickle timer (RFC 6206) from a node that offers a route, at rising power from
- * one that seeks a parent, and in answer to such a search. Only authenticated beacons touch
- * Trickle.
+ * The beacons of a node that offers a route: on a Trickle timer (RFC 6206), and in answer to a
+ * search. Only authenticated beacons touch Trickle.
  */
 
 #include "mesh/internal.h"
 
 #include "common/cbor.h"
-#include "energy/gate.h"
 
 #define INTERVAL_MIN HOPSEAL_SECONDS(2)
 #define DOUBLINGS    6
 #define REDUNDANCY   4
 
-/* In percent of a delivery. */
-#define SEARCH_FIRST            400
-#define SEARCH_DOUBLINGS        6
-/* Each search costs a sleeping leaf half a second of listening, so it backs off to half an hour. */
-#define SEARCH_DOUBLINGS_ASLEEP 11
-/* After so many searches a node asks even a full neighbour, so that both report the refusal. */
-#define SEARCH_STRANDED         5
-
+/* Answers to full searches, which wait for them, and to brief ones, which do not. */
 #define ANSWER_SPACING  HOPSEAL_SECONDS(4)
 #define ANSWER_BURST    (4 * ANSWER_SPACING)
+#define BRIEF_SPACING   HOPSEAL_MS(250)
+#define BRIEF_BURST     (8 * BRIEF_SPACING)
 /* An answer is a little stronger than the search that it answers. */
 #define ANSWER_EXTRA_DB 4
 
 /* Beacons let others find a better parent, so they go further than our dependants need. */
 #define DISCOVERY_DBM 0
+/* So many go at full power when a route returns, since searches have thinned out by then. */
+#define LOUD_BEACONS  4
 
 void hopseal_beacons_count(struct hopseal_mesh *mesh)
 {
@@ -64,13 +59,12 @@ void hopseal_beacons_cost_changed(struct hopseal_mesh *mesh)
 	}
 }
 
-void hopseal_beacons_start_search(struct hopseal_mesh *mesh, uint64_t delay)
+void hopseal_beacons_restart(struct hopseal_mesh *mesh)
 {
-	mesh->beacons.search_round = 0;
-	mesh->beacons.search_at = hopseal_after(
-		mesh->env,
-		delay + hopseal_random(mesh->env, (uint32_t)hopseal_mesh_time(mesh, HOPSEAL_NO_LINK,
-									      SEARCH_FIRST)));
+	hopseal_beacons_reset(mesh);
+	mesh->beacons.loud = LOUD_BEACONS;
+	mesh->beacons.answer_dbm = DISCOVERY_DBM;
+	mesh->beacons.answer_at = hopseal_after_about(mesh->env, HOPSEAL_SEARCH_WINDOW);
 }
 
 uint32_t hopseal_short_name(const struct hopseal_addr *addr)
@@ -80,13 +74,8 @@ uint32_t hopseal_short_name(const struct hopseal_addr *addr)
 	return hopseal_get_be(&r, 4);
 }
 
-bool hopseal_beacons_is_stranded(const struct hopseal_mesh *mesh)
-{
-	return mesh->offer.depth == HOPSEAL_NO_DEPTH &&
-	       mesh->beacons.search_round >= SEARCH_STRANDED;
-}
-
-static bool write_beacon(struct hopseal_mesh *mesh, struct hopseal_message *message, int8_t dbm)
+bool hopseal_beacon_write(struct hopseal_mesh *mesh, struct hopseal_message *message, int8_t dbm,
+			  unsigned int seeks)
 {
 	struct hopseal_writer *w;
 
@@ -104,37 +93,13 @@ static bool write_beacon(struct hopseal_mesh *mesh, struct hopseal_message *mess
 			   ? 0
 			   : hopseal_short_name(hopseal_linksec_peer(mesh->linksec, mesh->parent)));
 	hopseal_offer_put(mesh, w);
-	/* A sleeper hears no beacon but an answer, which a full router gives only to this. */
-	if (hopseal_mac_own_sleep(mesh->mac) != 0 && hopseal_beacons_is_stranded(mesh)) {
-		hopseal_cbor_put_bool(w, true);
-	}
+	hopseal_offer_put_news(mesh, w);
+	hopseal_cbor_put_int(w, seeks);
+	hopseal_cbor_put_int(w, hopseal_keymgmt_list_version(mesh->keymgmt));
+	message->expects_answer = (seeks & HOPSEAL_SEEKS_BRIEFLY) != 0;
 	mesh->beacons.stated_cost = mesh->offer.cost;
+	mesh->pace.stated_ms = hopseal_pace_ms(mesh);
 	return true;
-}
-
-static bool next_search(struct hopseal_mesh *mesh, struct hopseal_message *message)
-{
-	struct hopseal_beacons *b = &mesh->beacons;
-	uint8_t round = b->search_round;
-
-	if (!hopseal_due(mesh->env, b->search_at)) {
-		return false;
-	}
-	b->search_at = hopseal_after_about(
-		mesh->env, hopseal_mesh_time(mesh, HOPSEAL_NO_LINK, SEARCH_FIRST) << round);
-	b->search_round = HOPSEAL_MIN(round + 1, hopseal_mac_own_sleep(mesh->mac) == 0
-							 ? SEARCH_DOUBLINGS
-							 : SEARCH_DOUBLINGS_ASLEEP);
-	if (!hopseal_gate_allows(mesh->env, HOPSEAL_WORK_HANDSHAKE)) {
-		hopseal_count(mesh->env, HOPSEAL_REASON_NO_ENERGY);
-		return false;
-	}
-	for (size_t i = 0; i < HOPSEAL_HINTS; i++) {
-		if (hopseal_hint_is_usable(mesh, &mesh->hints[i]) && mesh->hints[i].failures == 0) {
-			return false;
-		}
-	}
-	return write_beacon(mesh, message, hopseal_txpower_search(mesh->txpower, round));
 }
 
 static bool has_children(const struct hopseal_mesh *mesh)
@@ -162,17 +127,8 @@ bool hopseal_beacons_next(struct hopseal_mesh *mesh, struct hopseal_message *mes
 	struct hopseal_beacons *b = &mesh->beacons;
 	bool answers;
 	bool timed;
+	int8_t dbm;
 
-	if (!hopseal_mac_can_reach(mesh->mac, HOPSEAL_NO_LINK)) {
-		return false;
-	}
-	if (mesh->offer.depth == HOPSEAL_NO_DEPTH) {
-		b->answer_at = HOPSEAL_NEVER;
-		return next_search(mesh, message);
-	}
-	if (mesh->env->role == HOPSEAL_ROLE_LEAF) {
-		return false;
-	}
 	answers = hopseal_due(mesh->env, b->answer_at);
 	timed = hopseal_due(mesh->env, b->send_at);
 	if (timed) {
@@ -186,26 +142,42 @@ bool hopseal_beacons_next(struct hopseal_mesh *mesh, struct hopseal_message *mes
 	if (answers) {
 		b->answer_at = HOPSEAL_NEVER;
 	}
-	return (answers || timed) &&
-	       write_beacon(
-		       mesh, message,
-		       hopseal_txpower_broadcast(
-			       mesh->txpower, (int8_t)(answers ? b->answer_dbm : DISCOVERY_DBM)));
+	if (!answers && !timed) {
+		return false;
+	}
+	dbm = answers ? b->answer_dbm : DISCOVERY_DBM;
+	if (b->loud > 0) {
+		b->loud--;
+		dbm = INT8_MAX;
+	}
+	return hopseal_beacon_write(mesh, message, hopseal_txpower_broadcast(mesh->txpower, dbm),
+				    0);
 }
 
 /* Anyone can search, so answers have a rate of their own. */
-void hopseal_beacons_answer(struct hopseal_mesh *mesh, int dbm)
+void hopseal_beacons_answer(struct hopseal_mesh *mesh, int dbm, bool brief)
 {
 	struct hopseal_beacons *b = &mesh->beacons;
 	uint64_t now = mesh->env->now;
+	uint64_t full_at = HOPSEAL_MAX(b->answers_full_at[brief], now);
+	bool owed = b->answer_at != HOPSEAL_NEVER;
+	uint64_t at;
 
-	dbm += ANSWER_EXTRA_DB;
-	if (b->answer_at != HOPSEAL_NEVER) {
-		b->answer_dbm = (int8_t)HOPSEAL_MAX(b->answer_dbm, dbm);
+	if (brief && full_at >= now + BRIEF_BURST) {
 		return;
 	}
-	b->answer_dbm = (int8_t)dbm;
-	b->answers_full_at = HOPSEAL_MAX(b->answers_full_at, now) + ANSWER_SPACING;
-	b->answer_at = HOPSEAL_MAX(b->answers_full_at, now + ANSWER_BURST) - ANSWER_BURST +
-		       hopseal_random(mesh->env, (uint32_t)HOPSEAL_SEARCH_WINDOW);
+	dbm += ANSWER_EXTRA_DB;
+	b->answer_dbm = (int8_t)(owed ? HOPSEAL_MAX(b->answer_dbm, dbm) : dbm);
+	if (brief) {
+		full_at += BRIEF_SPACING;
+		at = now + hopseal_random(mesh->env, (uint32_t)HOPSEAL_BRIEF_WINDOW);
+	} else if (!owed) {
+		full_at += ANSWER_SPACING;
+		at = HOPSEAL_MAX(full_at, now + ANSWER_BURST) - ANSWER_BURST +
+		     hopseal_random(mesh->env, (uint32_t)HOPSEAL_SEARCH_WINDOW);
+	} else {
+		return;
+	}
+	b->answers_full_at[brief] = full_at;
+	b->answer_at = HOPSEAL_MIN(b->answer_at, at);
 }

@@ -9,18 +9,82 @@
 #define DBM_MIN (-60)
 #define DBM_MAX 30
 
-static void take_hint(struct hopseal_mesh *mesh, const struct hopseal_addr *from,
-		      struct hopseal_offer offer, bool has_room, int loss_db)
-{
-	int link = hopseal_linksec_find(mesh->linksec, from);
-	bool stranded = hopseal_beacons_is_stranded(mesh);
+struct beacon {
+	const struct hopseal_addr *from;
+	struct hopseal_offer offer;
+	int dbm;
+	int loss_db;
+	bool has_room;
+	bool names_us;
+	uint16_t pace_ms;
+	uint32_t seeks;
+	uint32_t list_version;
+};
 
-	if (link == HOPSEAL_NO_LINK) {
-		offer.depth = has_room || stranded ? offer.depth : HOPSEAL_NO_DEPTH;
-		hopseal_hint_take(mesh, from, &offer, loss_db);
-	} else if (link == mesh->parent || offer.depth != HOPSEAL_NO_DEPTH) {
+static struct beacon get_beacon(const struct hopseal_mesh *mesh, struct hopseal_reader *r)
+{
+	struct hopseal_reader rest;
+	struct beacon b = {0};
+
+	b.dbm = (int)hopseal_cbor_get_int(r, DBM_MIN, DBM_MAX);
+	b.has_room = hopseal_cbor_get_bool(r);
+	b.names_us = hopseal_cbor_get_uint(r, UINT32_MAX) == hopseal_short_name(&mesh->env->addr);
+	b.offer = hopseal_offer_get(r);
+	rest = *r;
+	b.pace_ms = hopseal_offer_get_news(&rest, &b.offer);
+	b.seeks = hopseal_cbor_get_uint(&rest, UINT32_MAX);
+	b.list_version = hopseal_cbor_get_uint(&rest, UINT32_MAX);
+	return b;
+}
+
+static bool is_search(const struct beacon *b)
+{
+	return b->offer.depth == HOPSEAL_NO_DEPTH || (b->seeks & HOPSEAL_SEEKS_REPAIR) != 0;
+}
+
+/* A leaf that has a parent states its cost, and wants to hear only of a lower one. */
+static bool would_gain(const struct hopseal_mesh *mesh, const struct beacon *b)
+{
+	struct hopseal_path path = {0};
+
+	hopseal_path_add(&path, b->loss_db);
+	return !b->names_us &&
+	       hopseal_cost_sum(mesh->offer.cost, hopseal_txpower_path_cost(mesh->txpower, &path)) <
+		       b->offer.cost;
+}
+
+static bool deserves_answer(struct hopseal_mesh *mesh, const struct beacon *b)
+{
+	const uint32_t stranded_router = HOPSEAL_SEEKS_ANYONE | HOPSEAL_SEEKS_AS_ROUTER;
+
+	if (b->offer.depth == HOPSEAL_NO_DEPTH && b->offer.cost != 0 && !would_gain(mesh, b)) {
+		return false;
+	}
+	if (hopseal_linksec_find(mesh->linksec, b->from) != HOPSEAL_NO_LINK ||
+	    hopseal_keymgmt_has_room(mesh->keymgmt)) {
+		return true;
+	}
+	/* The first release does not say what it is, or how long it has searched. */
+	if (!b->offer.numbered || (b->seeks & stranded_router) == stranded_router) {
+		return hopseal_keymgmt_expect_router(mesh->keymgmt, b->from) || b->offer.numbered;
+	}
+	return (b->seeks & HOPSEAL_SEEKS_ANYONE) != 0;
+}
+
+static void take_hint(struct hopseal_mesh *mesh, struct beacon *b)
+{
+	int link = hopseal_linksec_find(mesh->linksec, b->from);
+
+	if (link != HOPSEAL_NO_LINK &&
+	    (link == mesh->parent || b->offer.depth != HOPSEAL_NO_DEPTH)) {
 		/* It has a broadcast key that it has not given us, so it may have rebooted. */
 		hopseal_keymgmt_doubt(mesh->keymgmt, link);
+	}
+	if (link == HOPSEAL_NO_LINK || link != mesh->parent) {
+		if (is_search(b) || (!b->has_room && !hopseal_search_is_stranded(mesh))) {
+			b->offer.depth = HOPSEAL_NO_DEPTH;
+		}
+		hopseal_hint_take(mesh, b->from, &b->offer, b->loss_db);
 	}
 }
 
@@ -28,34 +92,36 @@ enum hopseal_reason hopseal_mesh_beacon(struct hopseal_mesh *mesh, int link,
 					const struct hopseal_addr *from, struct hopseal_reader *r,
 					int8_t rssi_dbm)
 {
-	int dbm = (int)hopseal_cbor_get_int(r, DBM_MIN, DBM_MAX);
-	bool has_room = hopseal_cbor_get_bool(r);
-	bool names_us =
-		hopseal_cbor_get_uint(r, UINT32_MAX) == hopseal_short_name(&mesh->env->addr);
-	struct hopseal_offer offer = hopseal_offer_get(r);
-	struct hopseal_reader rest = *r;
-	bool insists = rest.left > 0 && hopseal_cbor_get_bool(&rest);
+	struct beacon b = get_beacon(mesh, r);
 
 	if (r->failed) {
 		return HOPSEAL_REASON_MESSAGE_MALFORMED;
 	}
-	if (offer.depth == HOPSEAL_NO_DEPTH && mesh->offer.depth != HOPSEAL_NO_DEPTH &&
-	    mesh->env->role != HOPSEAL_ROLE_LEAF &&
-	    (insists || hopseal_linksec_find(mesh->linksec, from) != HOPSEAL_NO_LINK ||
-	     hopseal_keymgmt_has_room(mesh->keymgmt))) {
-		hopseal_beacons_answer(mesh, dbm);
+	b.from = from;
+	b.loss_db = b.dbm - rssi_dbm;
+	if (is_search(&b) && hopseal_mesh_has_route(mesh) && mesh->env->role != HOPSEAL_ROLE_LEAF &&
+	    deserves_answer(mesh, &b)) {
+		hopseal_beacons_answer(mesh, b.dbm, (b.seeks & HOPSEAL_SEEKS_BRIEFLY) != 0);
+	}
+	if ((b.seeks & HOPSEAL_SEEKS_AS_ROUTER) != 0) {
+		hopseal_neighbor_check_parent(mesh);
+	}
+	if (b.offer.depth == HOPSEAL_DEPTH_MAX && !hopseal_mesh_has_route(mesh)) {
+		hopseal_count(mesh->env, HOPSEAL_REASON_TOO_DEEP);
 	}
 	if (link == HOPSEAL_NO_LINK) {
-		take_hint(mesh, from, offer, has_room, dbm - rssi_dbm);
+		take_hint(mesh, &b);
 		return HOPSEAL_REASON_NONE;
 	}
-	if (offer.depth != HOPSEAL_NO_DEPTH) {
+	if (!is_search(&b)) {
 		hopseal_beacons_count(mesh);
+	} else if (link != mesh->parent) {
+		b.offer.depth = HOPSEAL_NO_DEPTH;
 	}
-	hopseal_txpower_heard_beacon(mesh->txpower, link, dbm - rssi_dbm);
+	hopseal_txpower_heard_beacon(mesh->txpower, link, b.loss_db);
 	/* A short name may be shared, so it can only show that a node is not our child. */
-	if (!names_us) {
+	if (!b.names_us) {
 		hopseal_neighbor_set_child(mesh, link, false);
 	}
-	return hopseal_neighbor_take_offer(mesh, link, &offer);
+	return hopseal_neighbor_take_offer(mesh, link, &b.offer, b.pace_ms);
 }

@@ -4,8 +4,11 @@
 
 #include "mesh/internal.h"
 
-/* Frames that we sent before a change of parent may come back through the old one. */
-#define RETURN_TIME HOPSEAL_SECONDS(5)
+/*
+ * A frame may well come back to its originator once, through a former parent. One that has so few
+ * hops left has gone round and round.
+ */
+#define HOPS_CIRCLED (HOPSEAL_HOPS_TURNED - HOPSEAL_DEPTH_MAX * 3 / 4)
 
 /* Compares a frame with the one before by FNV-1a; its sender is authenticated and gains nothing. */
 static bool is_copy(struct hopseal_mesh_link *l, const struct hopseal_rx *rx)
@@ -22,17 +25,18 @@ static bool is_copy(struct hopseal_mesh_link *l, const struct hopseal_rx *rx)
 }
 
 /* What a frame on its way to the sink shows about the tree. */
-static void note_ascent(struct hopseal_mesh *mesh, int link, const struct hopseal_addr *originator)
+static void note_ascent(struct hopseal_mesh *mesh, int link, const struct hopseal_addr *originator,
+			uint8_t hops_left)
 {
 	hopseal_neighbor_set_child(mesh, link, true);
-	if (mesh->parent != HOPSEAL_NO_LINK && mesh->env->now > mesh->adopted_at + RETURN_TIME &&
+	if (mesh->parent != HOPSEAL_NO_LINK && hops_left < HOPS_CIRCLED &&
 	    (hopseal_addr_equal(originator, &mesh->env->addr) ||
 	     hopseal_addr_equal(originator, hopseal_linksec_peer(mesh->linksec, mesh->parent)))) {
 		hopseal_count(mesh->env, HOPSEAL_REASON_LOOP);
 		hopseal_parent_lose(mesh, false);
 	}
 	/* The child has missed that we have no route. */
-	mesh->links[link].report_owed |= mesh->offer.depth == HOPSEAL_NO_DEPTH;
+	mesh->links[link].report_owed |= !hopseal_mesh_has_route(mesh);
 }
 
 /*
@@ -45,14 +49,15 @@ static bool has_way_on(struct hopseal_mesh *mesh, int link, const struct hopseal
 		hopseal_route_forget_to(mesh, final);
 	}
 	return !hopseal_mesh_is_sink(mesh) ||
-	       hopseal_queue_next_hop(mesh, final) != HOPSEAL_NO_LINK;
+	       hopseal_route_next_hop(mesh, final) != HOPSEAL_NO_LINK;
 }
 
-static enum hopseal_reason forward(struct hopseal_mesh *mesh, int link,
+static enum hopseal_reason forward(struct hopseal_mesh *mesh, const struct hopseal_rx *rx,
 				   const struct hopseal_datagram *addresses, uint8_t hops_left,
 				   struct hopseal_reader *r)
 {
-	struct hopseal_piece *piece;
+	struct hopseal_piece piece = {.originator = addresses->source,
+				      .final = addresses->destination};
 
 	if (hops_left <= 1) {
 		return HOPSEAL_REASON_HOP_LIMIT;
@@ -60,28 +65,28 @@ static enum hopseal_reason forward(struct hopseal_mesh *mesh, int link,
 	if (r->left > HOPSEAL_PIECE_MAX) {
 		return HOPSEAL_REASON_TOO_BIG;
 	}
-	if (!has_way_on(mesh, link, &addresses->destination)) {
+	if (!has_way_on(mesh, rx->link, &addresses->destination)) {
 		return HOPSEAL_REASON_NO_ROUTE;
 	}
-	if (hopseal_queue_room(mesh, &addresses->destination) == 0) {
-		return HOPSEAL_REASON_QUEUE_FULL;
-	}
-	piece = hopseal_queue_add(mesh);
-	piece->originator = addresses->source;
-	piece->final = addresses->destination;
-	piece->hops_left = mesh->links[link].child
-				   ? hops_left - 1
-				   : HOPSEAL_MIN(hops_left - 1, HOPSEAL_HOPS_TURNED);
-	piece->len = (uint8_t)r->left;
-	hopseal_get(r, piece->data, r->left);
-	return HOPSEAL_REASON_NONE;
+	piece.hops_left = mesh->links[rx->link].child
+				  ? hops_left - 1
+				  : HOPSEAL_MIN(hops_left - 1, HOPSEAL_HOPS_TURNED);
+	piece.len = (uint8_t)r->left;
+	hopseal_get(r, piece.data, r->left);
+	return hopseal_admit_forwarded(mesh, rx->link, rx->frame.sequence, &piece);
 }
 
-static enum hopseal_reason deliver(struct hopseal_mesh *mesh, struct hopseal_reader *r,
-				   struct hopseal_datagram *datagram)
+static enum hopseal_reason deliver(struct hopseal_mesh *mesh, const struct hopseal_rx *rx,
+				   struct hopseal_reader *r, struct hopseal_datagram *datagram)
 {
 	if (hopseal_is_fragment(hopseal_peek(r))) {
-		return hopseal_fragments_take(mesh, r, datagram);
+		enum hopseal_reason reason = hopseal_fragments_take(mesh, r, datagram);
+
+		return reason == HOPSEAL_REASON_REASSEMBLY_FULL &&
+				       !hopseal_frame_is_broadcast(&rx->frame) &&
+				       hopseal_push_back(mesh, rx->link, rx->frame.sequence)
+			       ? HOPSEAL_REASON_PUSHED_BACK
+			       : reason;
 	}
 	datagram->data = r->next;
 	datagram->len = r->left;
@@ -103,7 +108,7 @@ enum hopseal_reason hopseal_mesh_receive(struct hopseal_mesh *mesh, const struct
 		return HOPSEAL_REASON_DUPLICATE;
 	}
 	if (!hopseal_is_mesh_header(hopseal_peek(&r))) {
-		return deliver(mesh, &r, datagram);
+		return deliver(mesh, rx, &r, datagram);
 	}
 	hops_left = hopseal_header_get(&r, datagram);
 	if (r.failed || r.left == 0 || broadcast) {
@@ -119,12 +124,12 @@ enum hopseal_reason hopseal_mesh_receive(struct hopseal_mesh *mesh, const struct
 		return HOPSEAL_REASON_ROLE;
 	}
 	if (for_sink) {
-		note_ascent(mesh, rx->link, &datagram->source);
+		note_ascent(mesh, rx->link, &datagram->source, hops_left);
 	}
 	if (mesh->links[rx->link].child && hops_left > HOPSEAL_HOPS_TURNED &&
 	    !hopseal_addr_equal(&datagram->source, &mesh->env->addr)) {
 		hopseal_route_learn(mesh, &datagram->source, rx->link);
 	}
-	return for_us ? deliver(mesh, &r, datagram)
-		      : forward(mesh, rx->link, datagram, hops_left, &r);
+	return for_us ? deliver(mesh, rx, &r, datagram)
+		      : forward(mesh, rx, datagram, hops_left, &r);
 }

@@ -9,10 +9,6 @@
 
 #include <errno.h>
 
-#define SIZE_MASK    0x07ff
-#define FIRST_HEADER 4
-#define LATER_HEADER 5
-
 /* A buffer waits this long for its next fragment, or this long if another datagram needs it. */
 #define SILENCE_MAX HOPSEAL_SECONDS(20)
 #define SILENCE_MIN HOPSEAL_SECONDS(2)
@@ -21,15 +17,11 @@
 #define WHOLE_BLOCKS(bytes) ((bytes) / HOPSEAL_BLOCK_SIZE * HOPSEAL_BLOCK_SIZE)
 
 /* The caller has made sure that there is room. */
-static struct hopseal_writer new_piece(struct hopseal_mesh *mesh, const struct hopseal_addr *to,
+static struct hopseal_writer new_piece(struct hopseal_mesh *mesh, const struct hopseal_piece *model,
 				       size_t len)
 {
-	struct hopseal_piece *piece = hopseal_queue_add(mesh);
+	struct hopseal_piece *piece = hopseal_queue_add(mesh, model);
 
-	piece->originator = mesh->env->addr;
-	piece->final = *to;
-	piece->hops_left = HOPSEAL_HOPS_FIRST;
-	piece->own = true;
 	piece->len = (uint8_t)len;
 	return hopseal_writer_of(piece->data, sizeof(piece->data));
 }
@@ -44,22 +36,28 @@ static void move(struct hopseal_writer *w, struct hopseal_reader *r, size_t len)
 int hopseal_fragments_queue(struct hopseal_mesh *mesh, const struct hopseal_addr *to,
 			    struct hopseal_span head, struct hopseal_span rest, size_t full_size)
 {
-	size_t room = HOPSEAL_MIN(hopseal_linksec_room(mesh->linksec, HOPSEAL_TRAFFIC_DATA) -
-					  hopseal_header_size(to),
-				  HOPSEAL_PIECE_MAX);
+	const struct hopseal_piece model = {
+		.originator = mesh->env->addr,
+		.final = *to,
+		.hops_left = HOPSEAL_HOPS_FIRST,
+		.own = true,
+		.paced = hopseal_pace_ms(mesh) != 0 && hopseal_addr_equal(to, &hopseal_addr_sink),
+	};
+	size_t room = hopseal_piece_room(mesh, to);
 	size_t full_head = full_size - rest.len;
 	bool whole = head.len + rest.len <= room;
 	/* The headers are a whole number of blocks in full, and so is the rest of each fragment. */
-	size_t first = whole ? rest.len : WHOLE_BLOCKS(room - FIRST_HEADER - head.len);
-	size_t later = WHOLE_BLOCKS(room - LATER_HEADER);
+	size_t first = whole ? rest.len : WHOLE_BLOCKS(room - HOPSEAL_FIRST_HEADER - head.len);
+	size_t later = WHOLE_BLOCKS(room - HOPSEAL_LATER_HEADER);
 	struct hopseal_reader r = hopseal_reader_of(rest);
 	struct hopseal_writer w;
 
-	if (1 + (rest.len - first + later - 1) / later > hopseal_queue_room(mesh, to)) {
+	if ((model.paced && !hopseal_pace_admits(mesh)) ||
+	    !hopseal_admit_own(mesh, to, 1 + (rest.len - first + later - 1) / later)) {
 		hopseal_count(mesh->env, HOPSEAL_REASON_QUEUE_FULL);
 		return -ENOBUFS;
 	}
-	w = new_piece(mesh, to, (whole ? 0 : FIRST_HEADER) + head.len + first);
+	w = new_piece(mesh, &model, (whole ? 0 : HOPSEAL_FIRST_HEADER) + head.len + first);
 	if (!whole) {
 		hopseal_put_be(&w, HOPSEAL_FRAGMENT_FIRST | (uint32_t)full_size, 2);
 		hopseal_put_be(&w, ++mesh->next_tag, 2);
@@ -69,7 +67,7 @@ int hopseal_fragments_queue(struct hopseal_mesh *mesh, const struct hopseal_addr
 	while (r.left > 0) {
 		size_t len = HOPSEAL_MIN(r.left, later);
 
-		w = new_piece(mesh, to, LATER_HEADER + len);
+		w = new_piece(mesh, &model, HOPSEAL_LATER_HEADER + len);
 		hopseal_put_be(&w, HOPSEAL_FRAGMENT_LATER | (uint32_t)full_size, 2);
 		hopseal_put_be(&w, mesh->next_tag, 2);
 		hopseal_put_u8(&w, (uint8_t)((full_head + rest.len - r.left) / HOPSEAL_BLOCK_SIZE));
@@ -164,7 +162,7 @@ enum hopseal_reason hopseal_fragments_take(struct hopseal_mesh *mesh, struct hop
 					   struct hopseal_datagram *datagram)
 {
 	uint32_t header = hopseal_get_be(r, 2);
-	uint16_t size = header & SIZE_MASK;
+	uint16_t size = header & HOPSEAL_FRAGMENT_SIZE;
 	uint16_t tag = (uint16_t)hopseal_get_be(r, 2);
 	bool is_first = (header & HOPSEAL_FRAGMENT_MASK) == HOPSEAL_FRAGMENT_FIRST;
 	size_t offset = is_first ? 0 : (size_t)hopseal_get_u8(r) * HOPSEAL_BLOCK_SIZE;

@@ -24,13 +24,20 @@ bool hopseal_is_fragment(uint8_t dispatch)
 	return kind == HOPSEAL_FRAGMENT_FIRST || kind == HOPSEAL_FRAGMENT_LATER;
 }
 
-size_t hopseal_header_size(const struct hopseal_addr *final)
+static size_t header_size(const struct hopseal_addr *final)
 {
 	if (hopseal_addr_equal(final, &hopseal_addr_broadcast)) {
 		return 0;
 	}
 	return 2 + sizeof(final->bytes) +
 	       (hopseal_addr_equal(final, &hopseal_addr_sink) ? 2 : sizeof(final->bytes));
+}
+
+size_t hopseal_piece_room(const struct hopseal_mesh *mesh, const struct hopseal_addr *final)
+{
+	return HOPSEAL_MIN(hopseal_linksec_room(mesh->linksec, HOPSEAL_TRAFFIC_DATA) -
+				   header_size(final),
+			   HOPSEAL_PIECE_MAX);
 }
 
 void hopseal_header_put(struct hopseal_writer *w, const struct hopseal_piece *piece)

@@ -23,16 +23,22 @@ void hopseal_mesh_init(struct hopseal_mesh *mesh, struct hopseal_env *env,
 	mesh->next_tag = (uint16_t)hopseal_random(env, 1U << 16);
 	mesh->detach_at = HOPSEAL_NEVER;
 	mesh->choose_at = HOPSEAL_NEVER;
-	mesh->beacons.answer_at = HOPSEAL_NEVER;
-	hopseal_beacons_reset(mesh);
-	hopseal_beacons_start_search(mesh, 0);
+	mesh->presence_at = HOPSEAL_NEVER;
+	hopseal_beacons_restart(mesh);
+	hopseal_search_start(mesh, 0);
 }
 
 /* A sleeping leaf cannot keep up a link that it does not poll, once that has had its chance. */
 static void drop_spare_links(struct hopseal_mesh *mesh)
 {
 	for (int link = 0; link < mesh->env->link_end; link++) {
-		if (link != mesh->parent && hopseal_linksec_is_up(mesh->linksec, link) &&
+		/* A former parent is told first, so that it stops holding frames for us. */
+		bool tells = mesh->parent != HOPSEAL_NO_LINK &&
+			     (!hopseal_mac_is_free(mesh->mac, link) ||
+			      (mesh->links[link].report_owed && mesh->links[link].failures == 0 &&
+			       hopseal_keymgmt_is_ready(mesh->keymgmt, link)));
+
+		if (link != mesh->parent && hopseal_linksec_is_up(mesh->linksec, link) && !tells &&
 		    hopseal_due(mesh->env,
 				hopseal_keymgmt_keyed_at(mesh->keymgmt, link) + SPARE_LINK_LIFE)) {
 			hopseal_keymgmt_drop(mesh->keymgmt, link);
@@ -42,11 +48,13 @@ static void drop_spare_links(struct hopseal_mesh *mesh)
 
 void hopseal_mesh_service(struct hopseal_mesh *mesh)
 {
-	if (hopseal_mac_own_sleep(mesh->mac) != 0) {
+	if (hopseal_mesh_is_asleep(mesh)) {
 		drop_spare_links(mesh);
 	}
 	hopseal_parent_service(mesh);
-	hopseal_queue_service(mesh);
+	hopseal_presence_service(mesh);
+	hopseal_pace_service(mesh);
+	hopseal_scheduler_service(mesh);
 	hopseal_fragments_service(mesh);
 }
 
@@ -75,7 +83,7 @@ int hopseal_mesh_send(struct hopseal_mesh *mesh, const struct hopseal_addr *to,
 		return -EMSGSIZE;
 	}
 	if (hopseal_addr_is_node(to)) {
-		bool has_way = hopseal_queue_next_hop(mesh, to) != HOPSEAL_NO_LINK;
+		bool has_way = hopseal_route_next_hop(mesh, to) != HOPSEAL_NO_LINK;
 
 		/* Any other node waits for a parent. */
 		if (!contact(mesh, to, has_way) && !has_way && hopseal_mesh_is_sink(mesh)) {

@@ -41,6 +41,13 @@ enum hopseal_reason hopseal_mesh_beacon(struct hopseal_mesh *mesh, int link,
 enum hopseal_reason hopseal_mesh_report(struct hopseal_mesh *mesh, int link,
 					struct hopseal_reader *r);
 
+/* Takes the rest of a PUSH_BACK. */
+enum hopseal_reason hopseal_mesh_push_back(struct hopseal_mesh *mesh, int link,
+					   struct hopseal_reader *r);
+
+/* Whether a datagram was sent only so that routers learn the way to its source. */
+bool hopseal_mesh_is_presence(const struct hopseal_datagram *datagram);
+
 /*
  * Takes an authenticated data frame. If that completes a datagram for this node, its len is set,
  * and it stays valid until the next frame.
@@ -60,6 +67,12 @@ static inline int hopseal_mesh_parent(const struct hopseal_mesh *mesh)
 static inline const struct hopseal_offer *hopseal_mesh_offer(const struct hopseal_mesh *mesh)
 {
 	return &mesh->offer;
+}
+
+/* A number that changes whenever we have a new parent, or it has rebooted. */
+static inline uint8_t hopseal_mesh_place(const struct hopseal_mesh *mesh)
+{
+	return mesh->place;
 }
 
 static inline bool hopseal_mesh_is_child(const struct hopseal_mesh *mesh, int link)

@@ -10,6 +10,21 @@
 #define FAILURES_GONE 6
 /* In percent of a delivery. */
 #define HOLD_FIRST    48
+/* A boot seems later than it was by the time that the HELLO took. */
+#define HELLO_DELAY   80
+
+/* A parent that has not been heard for about this long is polled, in case it has died. */
+#define PROBE_AFTER   HOPSEAL_SECONDS(14)
+#define PROBE_JITTER  HOPSEAL_SECONDS(4)
+/* Anyone can search, so that makes us check only so often. */
+#define CHECK_SPACING HOPSEAL_SECONDS(10)
+#define CHECK_JITTER  HOPSEAL_MS(300)
+/* Losses make power control ask for reports, and those must not add much to a crowd. */
+#define ASK_SPACING   HOPSEAL_SECONDS(2)
+#define ASK_BURST     (4 * ASK_SPACING)
+/* A neighbour that lacked our key without a reboot is greeted again well within this. */
+#define RECALL_TIME   HOPSEAL_SECONDS(30)
+#define RECALL_POLLS  3
 
 void hopseal_neighbor_set_child(struct hopseal_mesh *mesh, int link, bool child)
 {
@@ -28,8 +43,20 @@ void hopseal_neighbor_set_child(struct hopseal_mesh *mesh, int link, bool child)
 	hopseal_neighbor_update_use(mesh, link);
 }
 
+/* A parent's cost may rise without harm, unless it has rebooted and forgotten what lies below it.
+ */
+static bool may_stay_parent(const struct hopseal_mesh *mesh, int link)
+{
+	const struct hopseal_mesh_link *l = &mesh->links[link];
+
+	return l->offer.depth < HOPSEAL_DEPTH_MAX &&
+	       (!l->unvetted ||
+		hopseal_sequence_allows(mesh, hopseal_linksec_peer(mesh->linksec, link),
+					&l->offer));
+}
+
 enum hopseal_reason hopseal_neighbor_take_offer(struct hopseal_mesh *mesh, int link,
-						const struct hopseal_offer *offer)
+						const struct hopseal_offer *offer, uint16_t pace_ms)
 {
 	struct hopseal_mesh_link *l = &mesh->links[link];
 	enum hopseal_role role = hopseal_mesh_role_of(mesh, link);
@@ -47,60 +74,138 @@ enum hopseal_reason hopseal_neighbor_take_offer(struct hopseal_mesh *mesh, int l
 		/* We hear it again; one more frame will show whether it hears us. */
 		l->failures = FAILURES_GONE - 1;
 	}
-	if (link == mesh->parent && l->offer.depth >= HOPSEAL_DEPTH_MAX) {
+	if (link == mesh->parent && !may_stay_parent(mesh, link)) {
 		hopseal_parent_lose(mesh, false);
-	} else if (link == mesh->parent && moved) {
-		hopseal_parent_path_changed(mesh);
+		l->offer.depth = allowed ? offer->depth : HOPSEAL_NO_DEPTH;
+	} else if (link == mesh->parent) {
+		/* A parent that numbers its offers speaks for its sleepers. */
+		if (moved && !(offer->numbered && hopseal_mesh_is_asleep(mesh))) {
+			hopseal_presence_path_changed(mesh);
+		}
 	}
+	hopseal_pace_heard(mesh, link, pace_ms);
+	l->unvetted = false;
+	hopseal_sequence_offered(mesh, link);
 	hopseal_parent_reconsider(mesh);
 	return allowed ? HOPSEAL_REASON_NONE : HOPSEAL_REASON_ROLE;
 }
 
-/* A report that fails may make power control want another, so reports back off as data does. */
 static bool is_report_due(struct hopseal_mesh *mesh, int link)
 {
 	const struct hopseal_mesh_link *l = &mesh->links[link];
-	bool for_power = hopseal_txpower_owes_report(mesh->txpower, link) &&
-			 !hopseal_neighbor_is_gone(mesh, link);
 
-	return (l->report_owed || l->report_wanted || for_power) &&
-	       hopseal_keymgmt_is_ready(mesh->keymgmt, link) &&
-	       (l->failures == 0 || hopseal_due(mesh->env, l->hold_until));
+	return l->report_owed || l->report_wanted ||
+	       (hopseal_txpower_owes_report(mesh->txpower, link) &&
+		!hopseal_neighbor_is_gone(mesh, link) &&
+		(!hopseal_txpower_wants_report(mesh->txpower, link) ||
+		 hopseal_due(mesh->env,
+			     mesh->asks_full_at - HOPSEAL_MIN(mesh->asks_full_at, ASK_BURST))));
 }
 
-static bool next_report(struct hopseal_mesh *mesh, int link, struct hopseal_message *message)
+static void write_report(struct hopseal_mesh *mesh, int link, struct hopseal_message *message)
 {
 	struct hopseal_mesh_link *l = &mesh->links[link];
-	struct hopseal_writer *w;
+	struct hopseal_writer *w =
+		hopseal_linksec_begin(mesh->linksec, message, HOPSEAL_TRAFFIC_CONTROL, link, NULL);
 
-	if (!is_report_due(mesh, link)) {
+	if (hopseal_txpower_wants_report(mesh->txpower, link)) {
+		mesh->asks_full_at = HOPSEAL_MIN(HOPSEAL_MAX(mesh->asks_full_at, mesh->env->now),
+						 mesh->env->now + ASK_BURST) +
+				     ASK_SPACING;
+	}
+	hopseal_cbor_put_int(w, HOPSEAL_CONTROL_REPORT);
+	message->expects_answer = l->report_wanted || l->unvetted ||
+				  hopseal_txpower_wants_report(mesh->txpower, link);
+	hopseal_cbor_put_bool(w, message->expects_answer);
+	hopseal_cbor_put_bool(w, link == mesh->parent);
+	hopseal_offer_put(mesh, w);
+	hopseal_txpower_put_feedback(mesh->txpower, link, w);
+	hopseal_offer_put_news(mesh, w);
+	if (l->asking) {
+		hopseal_cbor_put_int(w, l->asked);
+	}
+	/* One that has news goes again if it does not arrive. */
+	message->token = l->report_owed || l->report_wanted ? &l->offer : NULL;
+	l->report_owed = false;
+	l->report_wanted = false;
+}
+
+/* A message that fails may make power control want another, so they back off as data does. */
+static bool next_on_link(struct hopseal_mesh *mesh, int link, struct hopseal_message *message)
+{
+	struct hopseal_mesh_link *l = &mesh->links[link];
+
+	if ((l->refused.frames == 0 && !is_report_due(mesh, link)) ||
+	    !hopseal_keymgmt_is_ready(mesh->keymgmt, link) ||
+	    (l->failures > 0 && !hopseal_due(mesh->env, l->hold_until))) {
 		return false;
 	}
 	if (!hopseal_mac_can_reach(mesh->mac, link)) {
 		hopseal_mac_defer(mesh->mac, link);
 		return false;
 	}
-	w = hopseal_linksec_begin(mesh->linksec, message, HOPSEAL_TRAFFIC_CONTROL, link, NULL);
-	hopseal_cbor_put_int(w, HOPSEAL_CONTROL_REPORT);
-	message->expects_answer =
-		l->report_wanted || hopseal_txpower_wants_report(mesh->txpower, link);
-	hopseal_cbor_put_bool(w, message->expects_answer);
-	hopseal_cbor_put_bool(w, link == mesh->parent);
-	hopseal_offer_put(mesh, w);
-	hopseal_txpower_put_feedback(mesh->txpower, link, w);
-	l->report_owed = false;
-	l->report_wanted = false;
+	if (l->refused.frames != 0) {
+		hopseal_push_back_write(mesh, link, message);
+	} else {
+		write_report(mesh, link, message);
+	}
+	return true;
+}
+
+static void put_off_probe(struct hopseal_mesh *mesh)
+{
+	mesh->probe_at = mesh->env->now + PROBE_AFTER + hopseal_random(mesh->env, PROBE_JITTER);
+}
+
+void hopseal_neighbor_check_parent(struct hopseal_mesh *mesh)
+{
+	if (mesh->env->now >= mesh->check_at) {
+		mesh->check_at = mesh->env->now + CHECK_SPACING;
+		mesh->probe_at = HOPSEAL_MIN(
+			mesh->probe_at, mesh->env->now + hopseal_random(mesh->env, CHECK_JITTER));
+	}
+}
+
+/* A sleeper's own polls do this, until one fails. */
+static bool next_probe(struct hopseal_mesh *mesh, struct hopseal_message *message)
+{
+	struct hopseal_mesh_link *l = &mesh->links[mesh->parent];
+	bool fails = l->failures > 0;
+
+	if ((!fails && hopseal_mesh_is_asleep(mesh)) ||
+	    !hopseal_due(mesh->env, fails ? l->hold_until : mesh->probe_at) ||
+	    !hopseal_keymgmt_is_ready(mesh->keymgmt, mesh->parent) ||
+	    !hopseal_mac_can_reach(mesh->mac, mesh->parent)) {
+		return false;
+	}
+	l->report_wanted |= l->unvetted;
+	(void)hopseal_linksec_begin(mesh->linksec, message, HOPSEAL_TRAFFIC_POLL, mesh->parent,
+				    NULL);
 	return true;
 }
 
 bool hopseal_mesh_next_message(struct hopseal_mesh *mesh, struct hopseal_message *message)
 {
 	for (int link = 0; link < mesh->env->link_end; link++) {
-		if (next_report(mesh, link, message)) {
+		if (next_on_link(mesh, link, message)) {
 			return true;
 		}
 	}
-	return hopseal_beacons_next(mesh, message);
+	if (mesh->parent != HOPSEAL_NO_LINK && next_probe(mesh, message)) {
+		return true;
+	}
+	if (!hopseal_mac_can_reach(mesh->mac, HOPSEAL_NO_LINK)) {
+		return false;
+	}
+	if (mesh->env->role == HOPSEAL_ROLE_LEAF ||
+	    (!hopseal_mesh_is_sink(mesh) && !hopseal_mesh_is_settled(mesh))) {
+		return hopseal_search_next(mesh, message);
+	}
+	/* A route that is in doubt is not advertised. */
+	return (hopseal_mesh_is_sink(mesh) || (mesh->links[mesh->parent].failures == 0 &&
+					       mesh->probe_at > mesh->env->now + CHECK_JITTER &&
+					       hopseal_mac_is_free(mesh->mac, mesh->parent))) &&
+	       hopseal_beacons_next(mesh, message);
 }
 
 enum hopseal_reason hopseal_mesh_report(struct hopseal_mesh *mesh, int link,
@@ -109,6 +214,9 @@ enum hopseal_reason hopseal_mesh_report(struct hopseal_mesh *mesh, int link,
 	bool wants_answer = hopseal_cbor_get_bool(r);
 	bool is_child = hopseal_cbor_get_bool(r);
 	struct hopseal_offer offer = hopseal_offer_get(r);
+	struct hopseal_reader rest;
+	uint16_t pace_ms;
+	uint16_t asked;
 
 	hopseal_txpower_get_feedback(mesh->txpower, link, r, wants_answer);
 	if (r->failed) {
@@ -116,7 +224,13 @@ enum hopseal_reason hopseal_mesh_report(struct hopseal_mesh *mesh, int link,
 	}
 	mesh->links[link].report_owed |= wants_answer;
 	hopseal_neighbor_set_child(mesh, link, is_child);
-	return hopseal_neighbor_take_offer(mesh, link, &offer);
+	rest = *r;
+	pace_ms = hopseal_offer_get_news(&rest, &offer);
+	asked = (uint16_t)hopseal_cbor_get_uint(&rest, UINT16_MAX);
+	if (!rest.failed && hopseal_mesh_role_of(mesh, link) == HOPSEAL_ROLE_ROUTER) {
+		hopseal_sequence_asked(mesh, link, asked);
+	}
+	return hopseal_neighbor_take_offer(mesh, link, &offer, pace_ms);
 }
 
 bool hopseal_neighbor_is_gone(const struct hopseal_mesh *mesh, int link)
@@ -134,11 +248,14 @@ static void note_failure(struct hopseal_mesh *mesh, int link)
 	if (hopseal_neighbor_is_gone(mesh, link)) {
 		l->offer.depth = HOPSEAL_NO_DEPTH;
 		hopseal_neighbor_set_child(mesh, link, false);
+		hopseal_push_back_abandon(mesh, link);
 	}
 	if (link != mesh->parent) {
 		return;
 	}
-	if (hopseal_neighbor_is_gone(mesh, link)) {
+	if (l->failures == HOPSEAL_FAILURES_SHAKY) {
+		hopseal_parent_doubt(mesh);
+	} else if (hopseal_neighbor_is_gone(mesh, link)) {
 		hopseal_parent_lose(mesh, true);
 	}
 	hopseal_parent_reconsider(mesh);
@@ -150,14 +267,57 @@ void hopseal_mesh_sent(struct hopseal_mesh *mesh, const struct hopseal_transmiss
 	int link = tx->link;
 
 	if (link != HOPSEAL_NO_LINK && outcome == HOPSEAL_MAC_DELIVERED) {
+		if (link == mesh->parent && mesh->links[link].failures > 0) {
+			hopseal_parent_reconsider(mesh);
+		}
 		mesh->links[link].failures = 0;
 	} else if (link != HOPSEAL_NO_LINK && outcome == HOPSEAL_MAC_UNANSWERED &&
 		   !hopseal_mesh_sleeps(mesh, link)) {
 		note_failure(mesh, link);
 	}
-	if (tx->traffic == HOPSEAL_TRAFFIC_DATA) {
-		hopseal_queue_sent(mesh, tx->token, outcome);
+	if (link != HOPSEAL_NO_LINK && link == mesh->parent && outcome == HOPSEAL_MAC_DELIVERED) {
+		put_off_probe(mesh);
 	}
+	if (tx->traffic == HOPSEAL_TRAFFIC_DATA) {
+		hopseal_scheduler_sent(mesh, tx, outcome);
+	} else if (link != HOPSEAL_NO_LINK && tx->token == &mesh->links[link].refused) {
+		hopseal_push_back_sent(mesh, link, outcome);
+	} else if (link != HOPSEAL_NO_LINK && tx->token == &mesh->links[link].offer) {
+		mesh->links[link].report_owed |=
+			outcome != HOPSEAL_MAC_DELIVERED && !hopseal_neighbor_is_gone(mesh, link);
+	}
+}
+
+/* A radio acknowledges frames that its node has no key for, so those go again. */
+static void recall_unread(struct hopseal_mesh *mesh, int link, uint64_t booted_at)
+{
+	uint64_t now = mesh->env->now;
+	uint64_t greeted_at = mesh->env->started_at + HOPSEAL_SECONDS(mesh->links[link].greeted_s);
+	uint64_t window = RECALL_TIME + RECALL_POLLS * hopseal_mac_own_sleep(mesh->mac);
+	uint64_t margin = hopseal_mesh_time(mesh, link, HELLO_DELAY);
+	uint64_t since = booted_at;
+
+	if (booted_at < greeted_at && now > since + window) {
+		since = now - window;
+	}
+	hopseal_queue_recall_since(mesh, link, since);
+	/*
+	 * In the margin, a frame that went through at once most likely came before the reboot. A
+	 * sink has forgotten which readings it reported, and would report that one twice.
+	 */
+	HOPSEAL_EACH_PIECE(mesh, piece)
+	{
+		if (piece->link != link || piece->state != HOPSEAL_PIECE_SENT ||
+		    piece->at + margin < since) {
+			continue;
+		}
+		if (piece->retried || hopseal_mesh_role_of(mesh, link) != HOPSEAL_ROLE_SINK) {
+			hopseal_queue_recall(mesh, piece);
+		} else {
+			hopseal_count(mesh->env, HOPSEAL_REASON_PEER_REBOOTED);
+		}
+	}
+	mesh->links[link].greeted_s = hopseal_mesh_uptime_s(mesh);
 }
 
 void hopseal_mesh_greeted(struct hopseal_mesh *mesh, int link, uint64_t booted_at)
@@ -165,21 +325,28 @@ void hopseal_mesh_greeted(struct hopseal_mesh *mesh, int link, uint64_t booted_a
 	struct hopseal_mesh_link *l = &mesh->links[link];
 
 	l->report_owed = true;
-	/* A sleeper would not hear the peer's own report. */
-	l->report_wanted = hopseal_mac_own_sleep(mesh->mac) != 0;
+	/* A sleeper would not hear the peer's own report, and one may have come before the HELLO.
+	 */
+	l->report_wanted = hopseal_mesh_is_asleep(mesh) || l->offer.depth != HOPSEAL_NO_DEPTH;
 	l->failures = 0;
 	l->hold_until = 0;
-	hopseal_queue_peer_returned(mesh, link, booted_at);
+	recall_unread(mesh, link, booted_at);
 	if (link == mesh->parent) {
-		hopseal_parent_path_changed(mesh);
+		l->unvetted = mesh->env->role == HOPSEAL_ROLE_ROUTER && l->offer.depth != 0;
+		mesh->place++;
+		hopseal_presence_path_changed(mesh);
+	} else {
+		l->offer.depth = HOPSEAL_NO_DEPTH;
 	}
 	hopseal_parent_reconsider(mesh);
 }
 
 static void link_down(struct hopseal_mesh *mesh, int link)
 {
+	hopseal_push_back_abandon(mesh, link);
 	mesh->links[link] = (struct hopseal_mesh_link){.offer.depth = HOPSEAL_NO_DEPTH};
 	hopseal_route_forget(mesh, link);
+	hopseal_multicast_link_closed(mesh, link);
 	hopseal_queue_link_closed(mesh, link);
 	if (link == mesh->parent) {
 		hopseal_parent_lose(mesh, false);
@@ -193,6 +360,9 @@ void hopseal_mesh_link_event(struct hopseal_mesh *mesh, const struct hopseal_eve
 		mesh->links[link] = (struct hopseal_mesh_link){
 			.offer.depth = HOPSEAL_NO_DEPTH,
 			.sequence = (uint8_t)hopseal_random(mesh->env, 1U << 8)};
+		hopseal_parent_handshake_ended(mesh, event->peer, HOPSEAL_REASON_NONE);
+		break;
+	case HOPSEAL_EVENT_LINK_REKEYED:
 		hopseal_parent_handshake_ended(mesh, event->peer, HOPSEAL_REASON_NONE);
 		break;
 	case HOPSEAL_EVENT_LINK_DOWN:

@@ -3,12 +3,10 @@
 /*
  * Chooses the parent with the least cost to the sink, and repairs the tree when it goes.
  *
- * While a node still states a cost, it takes no parent whose cost is as high: that one might lie
- * below it. So might one that is deeper and dearer than the node lately was, since bad news takes a
- * while to go down. If there is no other, it withdraws its offer, waits for that to spread, and
- * starts over.
+ * It adopts only an offer that cannot come from below it, and asks for a newer sequence number to
+ * make a better one so. If it finds none, it withdraws its own offer and searches.
  *
- * A move costs a handshake and a status from each node below. Where those crowd the air, links look
+ * A move costs a handshake and a frame from each node below. Where those crowd the air, links look
  * worse and still more nodes move, until little else gets through. So both are damped.
  */
 
@@ -22,23 +20,32 @@
 /* A new parent may have evicted our link, and its hint should come before any data goes. */
 #define ADOPTION_HOLD 40
 
-/* Offers from below may rest on what we stated this long ago. */
-#define STALE_TIME      HOPSEAL_SECONDS(240)
 /* A working parent is kept at least this long, and is left only for a node heard this often. */
 #define SETTLE_TIME     HOPSEAL_SECONDS(20)
 #define SAMPLES_TO_MOVE 3
 #define MOVE_DOUBLINGS  4
-#define EPOCH_DOUBLINGS 3
-/* A parent that fails this many frames in a row is left for anything that works. */
-#define FAILURES_SHAKY  3
+/* Where the air is crowded, links look worse than they are, and no parent is left for a gain. */
+#define SETTLE_CROWDED  HOPSEAL_SECONDS(300)
+/* A node with so many below it lets every other chance to move pass. */
+#define SUBTREE_HALVING 4
+/* A sleeper looks round this soon after it had to take any parent, and after a promising hint. */
+#define LOOK_AFTER_LOSS HOPSEAL_SECONDS(120)
+#define LOOK_AFTER_JOIN HOPSEAL_SECONDS(900)
+#define LOOK_AGAIN      HOPSEAL_SECONDS(5)
+/* A parent that has lost our key says so within this, and two polls, of acknowledging a frame. */
+#define HINT_TIME       HOPSEAL_SECONDS(2)
+/* For how long others may go on calling on us for a route that we have lost. */
+#define HINTS_OUTLIVE   HOPSEAL_SECONDS(15)
+/* Requests for a newer sequence number. */
+#define ASK_FIRST       HOPSEAL_SECONDS(1)
+#define ASK_DOUBLINGS   3
+/* A shaky parent is left for anything that works. */
 #define SETTLE_SHAKY    HOPSEAL_SECONDS(5)
 
 /* A handshake ends in an event; this is in case that names another outcome or none. */
 #define CONNECT_TIME      8000
 #define CONNECT_FIRST     120
 #define CONNECT_DOUBLINGS 6
-#define BAN_PASSING       HOPSEAL_SECONDS(1)
-#define BAN_LASTING       HOPSEAL_SECONDS(15)
 
 void hopseal_neighbor_update_use(struct hopseal_mesh *mesh, int link)
 {
@@ -73,29 +80,25 @@ static uint32_t hint_total(const struct hopseal_hint *hint)
 	return hopseal_cost_sum(hint->offer.cost, hint->path_cost);
 }
 
-static struct hopseal_offer least_of(struct hopseal_offer a, struct hopseal_offer b)
+/* Which offers to consider. */
+enum scope {
+	ALLOWED,
+	/* Also those that a newer sequence number would allow. */
+	ANY,
+	/* Likewise, but only hints that were heard since our last search. */
+	ANSWERS,
+};
+
+static bool is_candidate(const struct hopseal_mesh *mesh, const struct hopseal_addr *addr,
+			 const struct hopseal_offer *offer, enum scope scope)
 {
-	return (struct hopseal_offer){.cost = HOPSEAL_MIN(a.cost, b.cost),
-				      .depth = HOPSEAL_MIN(a.depth, b.depth)};
+	return offer->depth < HOPSEAL_DEPTH_MAX &&
+	       (hopseal_sequence_allows(mesh, addr, offer) ||
+		(scope != ALLOWED && offer->numbered &&
+		 hopseal_route_find(mesh, addr) == HOPSEAL_NO_LINK));
 }
 
-static bool is_loop_free(const struct hopseal_mesh *mesh, const struct hopseal_addr *addr,
-			 const struct hopseal_offer *offer)
-{
-	struct hopseal_offer least = least_of(mesh->least[0], mesh->least[1]);
-
-	if (offer->depth >= HOPSEAL_DEPTH_MAX) {
-		return false;
-	}
-	if (mesh->offer.depth == HOPSEAL_NO_DEPTH || mesh->env->role == HOPSEAL_ROLE_LEAF) {
-		return true;
-	}
-	return offer->cost < mesh->offer.cost &&
-	       (offer->depth <= least.depth ||
-		(offer->cost <= least.cost && hopseal_route_find(mesh, addr) == HOPSEAL_NO_LINK));
-}
-
-static int best_link(const struct hopseal_mesh *mesh)
+static int best_link(const struct hopseal_mesh *mesh, enum scope scope)
 {
 	int best = HOPSEAL_NO_LINK;
 
@@ -104,17 +107,27 @@ static int best_link(const struct hopseal_mesh *mesh)
 
 		if (link != mesh->parent && hopseal_keymgmt_is_ready(mesh->keymgmt, link) &&
 		    !l->child &&
-		    (mesh->parent == HOPSEAL_NO_LINK || l->failures < FAILURES_SHAKY) &&
+		    (mesh->parent == HOPSEAL_NO_LINK || l->failures < HOPSEAL_FAILURES_SHAKY) &&
 		    link_total(mesh, link) < HOPSEAL_COST_MAX &&
-		    is_loop_free(mesh, hopseal_linksec_peer(mesh->linksec, link), &l->offer) &&
-		    (best == HOPSEAL_NO_LINK || link_total(mesh, link) < link_total(mesh, best))) {
+		    (best == HOPSEAL_NO_LINK || link_total(mesh, link) < link_total(mesh, best)) &&
+		    is_candidate(mesh, hopseal_linksec_peer(mesh->linksec, link), &l->offer,
+				 scope)) {
 			best = link;
 		}
 	}
 	return best;
 }
 
-static struct hopseal_hint *best_hint(struct hopseal_mesh *mesh, uint8_t samples)
+/* A link whose peer has lost the key needs a handshake too. */
+static bool needs_handshake(const struct hopseal_mesh *mesh, const struct hopseal_addr *addr)
+{
+	int link = hopseal_linksec_find(mesh->linksec, addr);
+
+	return link == HOPSEAL_NO_LINK ||
+	       (link != mesh->parent && hopseal_keymgmt_is_doubted(mesh->keymgmt, link));
+}
+
+static struct hopseal_hint *best_hint(struct hopseal_mesh *mesh, uint8_t samples, enum scope scope)
 {
 	struct hopseal_hint *best = NULL;
 
@@ -124,8 +137,9 @@ static struct hopseal_hint *best_hint(struct hopseal_mesh *mesh, uint8_t samples
 		}
 		if (hint->path.weight >= samples && hopseal_hint_is_usable(mesh, hint) &&
 		    (best == NULL || hint_total(hint) < hint_total(best)) &&
-		    is_loop_free(mesh, &hint->addr, &hint->offer) &&
-		    hopseal_linksec_find(mesh->linksec, &hint->addr) == HOPSEAL_NO_LINK) {
+		    (scope != ANSWERS || hint->heard_at >= mesh->search.sent_at) &&
+		    is_candidate(mesh, &hint->addr, &hint->offer, scope) &&
+		    needs_handshake(mesh, &hint->addr)) {
 			best = hint;
 		}
 	}
@@ -143,47 +157,42 @@ static void announce(struct hopseal_mesh *mesh)
 	mesh->env->emit(mesh->env, &event, mesh->parent);
 }
 
-static void damp(struct hopseal_mesh *mesh, struct hopseal_damper *damper, uint8_t most)
+static void damp(struct hopseal_mesh *mesh, struct hopseal_damper *damper, uint64_t first,
+		 uint8_t most)
 {
-	if (mesh->env->now > damper->until + (SETTLE_TIME << most)) {
+	if (mesh->env->now > damper->until + (first << most)) {
 		damper->doublings = 0;
 	}
-	damper->until = hopseal_after_about(mesh->env, SETTLE_TIME << damper->doublings);
+	damper->until = hopseal_after_about(mesh->env, first << damper->doublings);
 	damper->doublings = HOPSEAL_MIN(damper->doublings + 1, most);
 }
 
-void hopseal_parent_path_changed(struct hopseal_mesh *mesh)
+static void ask(struct hopseal_mesh *mesh, int link)
 {
-	mesh->epoch_owed = true;
-}
-
-/* Call this just before our offer changes. */
-static void remember_least(struct hopseal_mesh *mesh, struct hopseal_offer next)
-{
-	if (mesh->offer.depth == HOPSEAL_NO_DEPTH) {
-		mesh->least[0] = next;
-		mesh->least[1] = next;
-	} else if (mesh->env->now >= mesh->period_end) {
-		mesh->least[1] = mesh->least[0];
-		mesh->least[0] = mesh->offer;
-		mesh->period_end = mesh->env->now + STALE_TIME;
+	if (has_come(mesh, mesh->asks.until)) {
+		hopseal_sequence_ask(mesh, link);
+		damp(mesh, &mesh->asks, ASK_FIRST, ASK_DOUBLINGS);
+		(void)has_come(mesh, mesh->asks.until);
 	}
-	mesh->least[0] = least_of(mesh->least[0], next);
 }
 
 static void follow_parent(struct hopseal_mesh *mesh)
 {
-	uint8_t depth = mesh->links[mesh->parent].offer.depth + 1;
-	uint32_t cost = link_total(mesh, mesh->parent);
+	const struct hopseal_mesh_link *l = &mesh->links[mesh->parent];
 
-	remember_least(mesh, (struct hopseal_offer){.cost = cost, .depth = depth});
-	mesh->offer.cost = cost;
-	if (mesh->offer.depth == HOPSEAL_NO_DEPTH) {
-		hopseal_beacons_reset(mesh);
-	} else if (depth != mesh->offer.depth) {
-		hopseal_beacons_tell_children(mesh);
+	if (l->unvetted) {
+		return;
 	}
-	mesh->offer.depth = depth;
+	if (!hopseal_mesh_has_route(mesh)) {
+		hopseal_beacons_restart(mesh);
+	}
+	if (hopseal_mesh_is_settled(mesh)) {
+		hopseal_keymgmt_decline(mesh->keymgmt, 0);
+	}
+	mesh->offer.depth = l->offer.depth + 1;
+	mesh->offer.cost = link_total(mesh, mesh->parent);
+	mesh->had_numbered_parent = l->offer.numbered;
+	hopseal_sequence_follow(mesh);
 	hopseal_beacons_cost_changed(mesh);
 }
 
@@ -193,7 +202,17 @@ static void set_parent(struct hopseal_mesh *mesh, int link, bool unreachable)
 
 	mesh->parent = link;
 	hopseal_txpower_set_parent(mesh->txpower, link);
+	hopseal_pace_new_parent(mesh);
 	if (old != HOPSEAL_NO_LINK) {
+		/* Its radio may have acknowledged frames that it had no key for. */
+		if (hopseal_keymgmt_is_doubted(mesh->keymgmt, old)) {
+			hopseal_queue_recall_since(
+				mesh, old,
+				mesh->doubted_at -
+					HOPSEAL_MIN(mesh->doubted_at,
+						    HINT_TIME +
+							    2 * hopseal_mac_own_sleep(mesh->mac)));
+		}
 		mesh->links[old].report_owed = !unreachable;
 		hopseal_neighbor_update_use(mesh, old);
 	}
@@ -201,6 +220,10 @@ static void set_parent(struct hopseal_mesh *mesh, int link, bool unreachable)
 
 static void adopt(struct hopseal_mesh *mesh, int link)
 {
+	mesh->search.brief_at = HOPSEAL_NEVER;
+	hopseal_search_look(mesh, mesh->parent == HOPSEAL_NO_LINK && mesh->offer.numbered
+					  ? LOOK_AFTER_LOSS
+					  : LOOK_AFTER_JOIN);
 	set_parent(mesh, link, false);
 	hopseal_neighbor_update_use(mesh, link);
 	mesh->links[link].report_wanted = true;
@@ -209,19 +232,50 @@ static void adopt(struct hopseal_mesh *mesh, int link)
 	mesh->adopted_at = mesh->env->now;
 	mesh->detach_at = HOPSEAL_NEVER;
 	mesh->connect_failures = 0;
-	damp(mesh, &mesh->moves, MOVE_DOUBLINGS);
+	damp(mesh, &mesh->moves, SETTLE_TIME, MOVE_DOUBLINGS);
+	mesh->asks = (struct hopseal_damper){0};
+	mesh->resolved = false;
+	mesh->place++;
 	follow_parent(mesh);
-	hopseal_parent_path_changed(mesh);
+	hopseal_presence_path_changed(mesh);
 	announce(mesh);
+}
+
+static void forget_hints(struct hopseal_mesh *mesh)
+{
+	for (size_t i = 0; i < HOPSEAL_HINTS; i++) {
+		mesh->hints[i].offer.depth = HOPSEAL_NO_DEPTH;
+	}
+}
+
+/* What has cut us off may have cut others off too, so no handshake is spent on an old hint. */
+static void look_afresh(struct hopseal_mesh *mesh)
+{
+	forget_hints(mesh);
+	hopseal_search_start(mesh, 0);
+	hopseal_keymgmt_decline(mesh->keymgmt, mesh->env->now + HINTS_OUTLIVE);
+}
+
+void hopseal_parent_doubt(struct hopseal_mesh *mesh)
+{
+	if (mesh->env->role == HOPSEAL_ROLE_ROUTER && !hopseal_mesh_is_settled(mesh)) {
+		look_afresh(mesh);
+	}
 }
 
 void hopseal_parent_lose(struct hopseal_mesh *mesh, bool unreachable)
 {
+	bool was_settled = hopseal_mesh_is_settled(mesh);
+
 	mesh->links[mesh->parent].offer.depth = HOPSEAL_NO_DEPTH;
 	set_parent(mesh, HOPSEAL_NO_LINK, unreachable);
 	mesh->detach_at =
 		hopseal_after(mesh->env, hopseal_mesh_time(mesh, HOPSEAL_NO_LINK, REPAIR_TIME));
+	mesh->repairs = unreachable && mesh->env->role == HOPSEAL_ROLE_ROUTER;
 	mesh->connect_at = mesh->env->now;
+	if (was_settled || !mesh->repairs) {
+		look_afresh(mesh);
+	}
 	hopseal_parent_reconsider(mesh);
 	announce(mesh);
 }
@@ -238,10 +292,10 @@ static void detach(struct hopseal_mesh *mesh)
 		mesh->links[link].offer.depth = HOPSEAL_NO_DEPTH;
 		mesh->links[link].report_owed |= mesh->links[link].child;
 	}
-	for (size_t i = 0; i < HOPSEAL_HINTS; i++) {
-		mesh->hints[i].offer.depth = HOPSEAL_NO_DEPTH;
-	}
-	hopseal_beacons_start_search(mesh, hopseal_mesh_time(mesh, HOPSEAL_NO_LINK, HOLD_DOWN));
+	forget_hints(mesh);
+	mesh->connect_at = mesh->env->now;
+	mesh->connect_failures = 0;
+	hopseal_search_start(mesh, hopseal_mesh_time(mesh, HOPSEAL_NO_LINK, HOLD_DOWN));
 }
 
 static void delay_connecting(struct hopseal_mesh *mesh)
@@ -251,11 +305,6 @@ static void delay_connecting(struct hopseal_mesh *mesh)
 				   << mesh->connect_failures);
 	mesh->connect_failures = HOPSEAL_MIN(mesh->connect_failures + 1, CONNECT_DOUBLINGS);
 	hopseal_parent_reconsider(mesh);
-}
-
-static bool is_shaky(const struct hopseal_mesh *mesh)
-{
-	return mesh->links[mesh->parent].failures >= FAILURES_SHAKY;
 }
 
 static void court(struct hopseal_mesh *mesh, struct hopseal_hint *hint, bool urgent)
@@ -268,7 +317,7 @@ static void court(struct hopseal_mesh *mesh, struct hopseal_hint *hint, bool urg
 	/* Nodes that hear one beacon together must not all answer it together. */
 	if (mesh->connect_failures == 0 && mesh->detach_at == HOPSEAL_NEVER) {
 		delay_connecting(mesh);
-		if (!urgent && !is_shaky(mesh)) {
+		if (!urgent && hopseal_mesh_is_settled(mesh)) {
 			mesh->connect_at += hopseal_random(mesh->env, SETTLE_TIME);
 		}
 		return;
@@ -288,27 +337,21 @@ void hopseal_parent_handshake_ended(struct hopseal_mesh *mesh, const struct hops
 				    enum hopseal_reason reason)
 {
 	struct hopseal_hint *hint = hopseal_hint_find(mesh, peer);
-	/* Fragments of two messages make a malformed, damaged or unproven one. */
-	bool passing = reason == HOPSEAL_REASON_HANDSHAKE_BUSY ||
-		       reason == HOPSEAL_REASON_HANDSHAKE_MALFORMED ||
-		       reason == HOPSEAL_REASON_CREDENTIAL_DAMAGED ||
-		       reason == HOPSEAL_REASON_HANDSHAKE_UNPROVEN ||
-		       reason == HOPSEAL_REASON_HANDSHAKE_TIMEOUT ||
-		       reason == HOPSEAL_REASON_NO_ENTROPY;
 
 	if (hint != NULL && reason == HOPSEAL_REASON_NONE) {
 		*hint = (struct hopseal_hint){0};
-	} else if (hint != NULL && reason == HOPSEAL_REASON_PEER_FULL) {
-		/* Its next beacon will say whether that has changed. */
-		hint->offer.depth = HOPSEAL_NO_DEPTH;
-		hopseal_hint_ban(mesh, hint, BAN_PASSING);
 	} else if (hint != NULL) {
-		hopseal_hint_ban(mesh, hint, passing ? BAN_PASSING : BAN_LASTING);
+		hopseal_hint_ban(mesh, hint, reason);
 	}
 	if (hopseal_addr_equal(peer, &mesh->courted)) {
+		/* If this one turns out to have lost its route too, the rest are as stale. */
+		if (reason == HOPSEAL_REASON_NONE && mesh->parent == HOPSEAL_NO_LINK &&
+		    mesh->offer.numbered) {
+			forget_hints(mesh);
+		}
 		mesh->courted = hopseal_addr_broadcast;
 		if (reason != HOPSEAL_REASON_NONE && mesh->parent != HOPSEAL_NO_LINK) {
-			damp(mesh, &mesh->moves, MOVE_DOUBLINGS);
+			damp(mesh, &mesh->moves, SETTLE_TIME, MOVE_DOUBLINGS);
 		}
 		delay_connecting(mesh);
 		/* Leave a new link time to bring its offer. */
@@ -324,43 +367,91 @@ void hopseal_parent_handshake_ended(struct hopseal_mesh *mesh, const struct hops
 
 static void find_parent(struct hopseal_mesh *mesh)
 {
-	int link = best_link(mesh);
-	struct hopseal_hint *hint = best_hint(mesh, 1);
+	int link = best_link(mesh, ALLOWED);
+	struct hopseal_hint *hint = best_hint(mesh, 1, ALLOWED);
 
 	if (!has_come(mesh, mesh->adopted_at)) {
 		return;
 	}
 	if (link != HOPSEAL_NO_LINK) {
 		adopt(mesh, link);
-	} else if (hint != NULL) {
+		return;
+	}
+	link = best_link(mesh, ANY);
+	if (link != HOPSEAL_NO_LINK) {
+		ask(mesh, link);
+	}
+	/* An offer that is not allowed may well be from below, until that has had time to hear. */
+	if (hint == NULL && !hopseal_mesh_has_route(mesh) && mesh->search.sent > 2 &&
+	    (link == HOPSEAL_NO_LINK || mesh->asks.doublings > 1)) {
+		hint = best_hint(mesh, 1, ANSWERS);
+	}
+	if (hint != NULL) {
 		court(mesh, hint, true);
-	} else if (mesh->offer.depth != HOPSEAL_NO_DEPTH && mesh->env->now >= mesh->connect_at) {
+	} else if (link == HOPSEAL_NO_LINK && hopseal_mesh_has_route(mesh) && !mesh->repairs &&
+		   mesh->env->now >= mesh->connect_at) {
 		detach(mesh);
 	}
 }
 
+/* Every node below pays for a move, so the more there are, the longer it is put off. */
+static bool hesitates(struct hopseal_mesh *mesh)
+{
+	if (!mesh->resolved) {
+		uint32_t below = hopseal_route_count_active(mesh, UINT32_MAX);
+
+		mesh->resolved =
+			hopseal_random(mesh->env, below + SUBTREE_HALVING) < SUBTREE_HALVING;
+	}
+	if (!mesh->resolved) {
+		mesh->moves.until = hopseal_after_about(mesh->env, SETTLE_TIME);
+		(void)has_come(mesh, mesh->moves.until);
+	}
+	return !mesh->resolved;
+}
+
 static void improve_parent(struct hopseal_mesh *mesh)
 {
-	bool shaky = is_shaky(mesh);
+	bool shaky = !hopseal_mesh_is_settled(mesh);
 	uint32_t hop = HOPSEAL_MIN(hopseal_txpower_link_cost(mesh->txpower, mesh->parent),
 				   HOPSEAL_COST_MAX);
 	uint32_t total = link_total(mesh, mesh->parent);
 	/* The hysteresis: a move must save a share of this hop and of the whole way. */
 	uint32_t to_beat = shaky ? HOPSEAL_COST_MAX : total - hop / 8 - total / 16;
+	enum scope scope = shaky ? ALLOWED : ANY;
 	struct hopseal_hint *hint;
 	int link;
 
 	follow_parent(mesh);
+	if (hopseal_pace_is_crowded(mesh) && mesh->moves.until < mesh->env->now + SETTLE_TIME) {
+		mesh->moves.until =
+			mesh->env->now + SETTLE_TIME + hopseal_random(mesh->env, SETTLE_CROWDED);
+	}
 	if (!has_come(mesh, shaky ? mesh->adopted_at + (SETTLE_SHAKY << mesh->moves.doublings) / 2
 				  : mesh->moves.until)) {
 		return;
 	}
-	link = best_link(mesh);
-	hint = best_hint(mesh, shaky ? 1 : SAMPLES_TO_MOVE);
-	if (link != HOPSEAL_NO_LINK && link_total(mesh, link) < to_beat) {
-		adopt(mesh, link);
-	} else if (hint != NULL && hint_total(hint) < to_beat) {
+	link = best_link(mesh, scope);
+	hint = best_hint(mesh, shaky ? 1 : SAMPLES_TO_MOVE, scope);
+	link = link != HOPSEAL_NO_LINK && link_total(mesh, link) < to_beat ? link : HOPSEAL_NO_LINK;
+	hint = hint != NULL && hint_total(hint) < to_beat ? hint : NULL;
+	if ((link != HOPSEAL_NO_LINK || hint != NULL) && !shaky && hesitates(mesh)) {
+		return;
+	}
+	if (link != HOPSEAL_NO_LINK) {
+		if (is_candidate(mesh, hopseal_linksec_peer(mesh->linksec, link),
+				 &mesh->links[link].offer, ALLOWED)) {
+			adopt(mesh, link);
+		} else {
+			ask(mesh, link);
+		}
+	} else if (hint != NULL) {
 		court(mesh, hint, false);
+	} else if (hopseal_mesh_is_asleep(mesh)) {
+		hint = best_hint(mesh, 1, ANSWERS);
+		if (hint != NULL && hint_total(hint) < to_beat) {
+			hopseal_search_look(mesh, LOOK_AGAIN);
+		}
 	}
 }
 
@@ -379,16 +470,16 @@ void hopseal_parent_service(struct hopseal_mesh *mesh)
 	if (hopseal_mesh_is_sink(mesh)) {
 		return;
 	}
+	if (mesh->parent != HOPSEAL_NO_LINK &&
+	    !hopseal_keymgmt_is_doubted(mesh->keymgmt, mesh->parent)) {
+		mesh->doubted_at = HOPSEAL_NEVER;
+	} else {
+		mesh->doubted_at = HOPSEAL_MIN(mesh->doubted_at, mesh->env->now);
+	}
 	if (hopseal_due(mesh->env, mesh->detach_at)) {
 		detach(mesh);
 	}
 	if (hopseal_due(mesh->env, mesh->choose_at)) {
 		choose(mesh);
-	}
-	if (mesh->epoch_owed && hopseal_due(mesh->env, mesh->epochs.until)) {
-		mesh->epoch_owed = false;
-		mesh->offer.epoch++;
-		damp(mesh, &mesh->epochs, EPOCH_DOUBLINGS);
-		hopseal_beacons_tell_children(mesh);
 	}
 }

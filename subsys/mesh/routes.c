@@ -5,11 +5,14 @@
 #include "mesh/internal.h"
 
 /* Every node reports to the sink well within this, which renews its routes. */
-#define ROUTE_LIFE_S (4U * CONFIG_HOPSEAL_STATUS_INTERVAL_S)
+#define ROUTE_LIFE_S       (4U * CONFIG_HOPSEAL_STATUS_INTERVAL_S)
+/* A link that is only a short cut is not worth many tries. */
+#define FAILURES_SHORT_CUT 2
 
-static uint32_t now_s(const struct hopseal_mesh *mesh)
+static bool is_recent(const struct hopseal_mesh *mesh, const struct hopseal_route *route,
+		      uint32_t seconds)
 {
-	return (uint32_t)((mesh->env->now - mesh->env->started_at) / HOPSEAL_SECONDS(1));
+	return hopseal_mesh_uptime_s(mesh) - route->heard_s <= seconds;
 }
 
 void hopseal_route_learn(struct hopseal_mesh *mesh, const struct hopseal_addr *to, int link)
@@ -32,14 +35,17 @@ void hopseal_route_learn(struct hopseal_mesh *mesh, const struct hopseal_addr *t
 			     (mesh->route_end == 0 || oldest->via != 0);
 
 		route = grows ? &mesh->routes[mesh->route_end++] : oldest;
+		if (route->via != 0 && is_recent(mesh, route, ROUTE_LIFE_S)) {
+			hopseal_count(mesh->env, HOPSEAL_REASON_ROUTE_EVICTED);
+		}
 	}
 	*route = (struct hopseal_route){
-		.to = *to, .heard_s = now_s(mesh), .via = (uint8_t)(link + 1)};
+		.to = *to, .heard_s = hopseal_mesh_uptime_s(mesh), .via = (uint8_t)(link + 1)};
 }
 
 int hopseal_mesh_route_at(const struct hopseal_mesh *mesh, size_t slot, struct hopseal_addr *to)
 {
-	if (slot >= mesh->route_end || now_s(mesh) - mesh->routes[slot].heard_s > ROUTE_LIFE_S) {
+	if (slot >= mesh->route_end || !is_recent(mesh, &mesh->routes[slot], ROUTE_LIFE_S)) {
 		return HOPSEAL_NO_LINK;
 	}
 	*to = mesh->routes[slot].to;
@@ -74,4 +80,41 @@ void hopseal_route_forget(struct hopseal_mesh *mesh, int link)
 			mesh->routes[i].via = 0;
 		}
 	}
+}
+
+uint32_t hopseal_route_count_active(const struct hopseal_mesh *mesh, uint32_t seconds)
+{
+	uint32_t now_s = hopseal_mesh_uptime_s(mesh);
+	uint32_t count = 0;
+
+	for (size_t i = 0; i < mesh->route_end; i++) {
+		count += mesh->routes[i].via != 0 && now_s - mesh->routes[i].heard_s <= seconds;
+	}
+	return count;
+}
+
+/* A sleeper listens only to its parent, and a newer route may show that this is no longer us. */
+int hopseal_route_next_hop(const struct hopseal_mesh *mesh, const struct hopseal_addr *final)
+{
+	const struct hopseal_mesh_link *l;
+	int direct;
+	int link;
+
+	if (hopseal_addr_equal(final, &hopseal_addr_sink)) {
+		return mesh->parent;
+	}
+	direct = hopseal_linksec_find(mesh->linksec, final);
+	link = hopseal_route_find(mesh, final);
+	if (direct == HOPSEAL_NO_LINK || !hopseal_linksec_is_up(mesh->linksec, direct)) {
+		return link == HOPSEAL_NO_LINK ? mesh->parent : link;
+	}
+	l = &mesh->links[direct];
+	if (hopseal_mesh_sleeps(mesh, direct)
+		    ? l->child && link == HOPSEAL_NO_LINK
+		    : l->child || (l->failures < FAILURES_SHORT_CUT &&
+				   hopseal_keymgmt_is_ready(mesh->keymgmt, direct))) {
+		return direct;
+	}
+	link = link == HOPSEAL_NO_LINK ? mesh->parent : link;
+	return link == HOPSEAL_NO_LINK ? direct : link;
 }

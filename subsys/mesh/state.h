@@ -19,10 +19,20 @@
 /* A node's way to the sink, as it states it. */
 struct hopseal_offer {
 	uint32_t cost;
+	/* The sink's sequence number, which tells a fresh offer from a stale one. */
+	uint16_t number;
 	/* HOPSEAL_NO_DEPTH if it has none. */
 	uint8_t depth;
 	/* Changes whenever its path does, so that nodes below it renew their routes down. */
 	uint8_t epoch;
+	/* The first release states no number. */
+	bool numbered;
+};
+
+/* Data frames of one link, by their sequence numbers: bit n stands for first + n. */
+struct hopseal_refused {
+	uint32_t frames;
+	uint8_t first;
 };
 
 struct hopseal_mesh_link {
@@ -31,12 +41,28 @@ struct hopseal_mesh_link {
 	struct hopseal_offer offer;
 	/* Identifies the last data frame from it, which a new counter would not show as a copy. */
 	uint32_t last_digest;
+	/* When it last greeted us after a handshake outside the link, in seconds of our uptime. */
+	uint32_t greeted_s;
+	/* Its frames that we had no room for, and what it last said of ours. */
+	struct hopseal_refused refused;
+	struct hopseal_refused returned;
+	/* Which of the refused the message in progress names. */
+	uint32_t telling;
+	/* The number that we have asked it for, and the one that it waits for. */
+	uint16_t asked;
+	uint16_t awaited;
 	uint8_t sequence;
 	/* Frames in a row that it never acknowledged. */
 	uint8_t failures;
 	bool child: 1;
 	bool report_owed: 1;
 	bool report_wanted: 1;
+	bool asking: 1;
+	bool awaiting: 1;
+	/* It may have rebooted, and so may now lie below us. Its next offer will show. */
+	bool unvetted: 1;
+	/* A sleeping child, which we are to make known to the sink. */
+	bool presence_owed: 1;
 };
 
 /* What unauthenticated beacons say of a node with which we have no link. */
@@ -61,27 +87,41 @@ enum hopseal_piece_state {
 	HOPSEAL_PIECE_FREE,
 	HOPSEAL_PIECE_WAITING,
 	HOPSEAL_PIECE_SENDING,
-	/* Acknowledged by the radio, and kept while there is room in case the node had no key. */
+	/* Acknowledged by the radio, and kept in case the node had no key or no room for it. */
 	HOPSEAL_PIECE_SENT,
 };
 
 /* The payload of one data frame, without its mesh header. */
 struct hopseal_piece {
-	/* When it was queued, or first sent to its link once it has one. */
+	/* When it was queued. */
 	uint64_t since;
+	/* While it waits, the earliest that it may go. Afterwards, when it was acknowledged. */
+	uint64_t at;
 	struct hopseal_addr originator;
 	struct hopseal_addr final;
 	uint32_t ticket;
-	/* From since until the radio acknowledged it. */
-	uint16_t acked_ms;
+	/* A bit for each sleeper that a multicast is held for. */
+	uint8_t audience[(HOPSEAL_LINKS + 7) / 8];
 	/* A hopseal_piece_state. */
 	uint8_t state;
 	/* The link that it was last sent on, and its sequence number there. */
 	int8_t link;
 	uint8_t sequence;
 	uint8_t failures;
+	/* How often the next hop had no room for it. */
+	uint8_t refusals;
+	/* Room that is kept for the rest of its datagram, for as long as it may not go. */
+	uint8_t reserves;
 	uint8_t hops_left;
 	bool own: 1;
+	/* It was made while the way to the sink was crowded, and waits for its turn. */
+	bool paced: 1;
+	/* A multicast that has been broadcast, and is held for its audience. */
+	bool held: 1;
+	/* The next hop had no room for it, and said so before our radio had heard an ACK. */
+	bool refused: 1;
+	/* It was not acknowledged at the first attempt. */
+	bool retried: 1;
 	uint8_t len;
 	uint8_t data[HOPSEAL_PIECE_MAX];
 };
@@ -112,11 +152,42 @@ struct hopseal_beacons {
 	uint32_t stated_cost;
 
 	uint64_t answer_at;
-	uint64_t answers_full_at;
+	/* Token buckets for answers to full and to brief searches. */
+	uint64_t answers_full_at[2];
 	int8_t answer_dbm;
+	/* How many more go at full power. */
+	uint8_t loud;
+};
 
-	uint64_t search_at;
-	uint8_t search_round;
+struct hopseal_search {
+	/* When the next full and the next brief search are due, and how each has backed off. */
+	uint64_t full_at;
+	uint64_t brief_at;
+	uint8_t full_round;
+	uint8_t brief_round;
+	/* How many have gone since the route was lost, up to a limit, and when the last did. */
+	uint8_t sent;
+	uint64_t sent_at;
+};
+
+/* A pace is the milliseconds from one frame of an origin to its next, or 0 for no limit. */
+struct hopseal_pace {
+	/* When our next frame for the sink may go, and the next paced one of our own. */
+	uint64_t gap_end;
+	uint64_t turn_at;
+	/* That gap, times the number of nodes that send through us. */
+	uint16_t spread_ms;
+	/* The pace that our own queue needs, that the parent asks, and that we last stated. */
+	uint16_t own_ms;
+	uint16_t parent_ms;
+	uint16_t stated_ms;
+	/* Frames that went up in this period, and the running mean of that in 16ths. */
+	uint64_t period_end;
+	uint32_t drain;
+	uint16_t forwarded;
+	/* One found no room in this period. */
+	bool overflowed;
+	uint8_t crowded_periods;
 };
 
 /* Spaces something out: the wait doubles each time that it happens, until it has been quiet. */
@@ -137,19 +208,40 @@ struct hopseal_mesh {
 	struct hopseal_route routes[CONFIG_HOPSEAL_ROUTES];
 	uint16_t route_end;
 	struct hopseal_beacons beacons;
+	struct hopseal_search search;
+	struct hopseal_pace pace;
 
 	int parent;
 	/* Ours. Without a parent it stands until detach_at, while a repair may still succeed. */
 	struct hopseal_offer offer;
-	/* The least that it has been in this period and in the one before, and this one's end. */
-	struct hopseal_offer least[2];
-	uint64_t period_end;
+	/* The least that its cost has been under its number, if it is numbered. */
+	uint32_t least_cost;
+	/* When a newer number may next be asked for, for us and for another node. */
+	struct hopseal_damper asks;
+	uint64_t relay_at;
+	/* When a silent parent is polled, and since when it has seemed to lack our key. */
+	uint64_t probe_at;
+	uint64_t check_at;
+	uint64_t doubted_at;
+	/* A token bucket for the reports that power control asks for. */
+	uint64_t asks_full_at;
 	uint64_t detach_at;
+	/* Only the link to the parent failed, so the repair is given all that time. */
+	bool repairs;
 	uint64_t adopted_at;
-	/* Moves away from a parent that works, and changes of our epoch. */
+	/* Moves away from a parent that works. */
 	struct hopseal_damper moves;
-	struct hopseal_damper epochs;
+	/* We have made up our mind to move. */
+	bool resolved;
+	/* Changes with our parent. */
+	uint8_t place;
+	/* The earliest for our next epoch, and when the sink is next told who is here. */
 	bool epoch_owed;
+	bool presence_owed;
+	uint64_t epoch_at;
+	uint64_t presence_at;
+	/* The last parent was of a release that answers a brief search. */
+	bool had_numbered_parent;
 	/* When to think about parents again, and the earliest for the next handshake with one. */
 	uint64_t choose_at;
 	uint64_t connect_at;

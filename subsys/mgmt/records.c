@@ -142,6 +142,9 @@ static void fields_status(struct hopseal_encoder *out, const struct hopseal_stat
 	fields_reset(out, &status->reset);
 	hopseal_encode_bool(out, "lifetime_capped", status->lifetime_capped);
 	field_version(out, &status->version);
+	if (status->noise_dbm != HOPSEAL_NOT_MEASURED) {
+		hopseal_encode_int(out, "noise_dbm", status->noise_dbm);
+	}
 }
 
 void hopseal_record_event(struct hopseal_encoder *out, const struct hopseal_event *event)

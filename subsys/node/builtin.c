@@ -70,6 +70,11 @@ static enum hopseal_reason take_report(void *ctx, struct hopseal_delivery *d)
 	return hopseal_mesh_report(&((struct hopseal_node *)ctx)->mesh, d->link, &d->body);
 }
 
+static enum hopseal_reason take_push_back(void *ctx, struct hopseal_delivery *d)
+{
+	return hopseal_mesh_push_back(&((struct hopseal_node *)ctx)->mesh, d->link, &d->body);
+}
+
 static enum hopseal_reason take_beacon(void *ctx, struct hopseal_delivery *d)
 {
 	return hopseal_mesh_beacon(&((struct hopseal_node *)ctx)->mesh, d->link, d->source,
@@ -99,6 +104,8 @@ static const struct hopseal_claim mesh_claims[] = {
 	 take_report},
 	{HOPSEAL_UDP_CONTROL, HOPSEAL_WAY_BROADCAST, HOPSEAL_CONTROL_BEACON, HOPSEAL_CONTROL_BEACON,
 	 take_beacon},
+	{HOPSEAL_UDP_CONTROL, HOPSEAL_WAY_LINK, HOPSEAL_CONTROL_PUSH_BACK,
+	 HOPSEAL_CONTROL_PUSH_BACK, take_push_back},
 };
 
 const struct hopseal_service hopseal_mesh_entry = {

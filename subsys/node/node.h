@@ -18,8 +18,8 @@ struct hopseal_service_entry {
 struct hopseal_reporter {
 	uint64_t status_at;
 	uint64_t spaced_until;
-	/* Of the path that the last status took. */
-	uint8_t epoch;
+	/* The place in the tree that the last status gave. */
+	uint8_t place;
 	uint64_t window_end;
 	uint32_t mic_failures;
 	bool alarm_owed;

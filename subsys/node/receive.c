@@ -11,6 +11,8 @@
 
 #include "common/cbor.h"
 
+#define IPV6_MULTICAST 0xff
+
 /* A frame on its way up. */
 struct arrival {
 	struct hopseal_rx rx;
@@ -94,9 +96,18 @@ static enum hopseal_reason take_data(struct hopseal_node *node, const struct arr
 	if (datagram.len == 0) {
 		return reason;
 	}
-	return hopseal_lowpan_parse(&datagram, &headers)
-		       ? deliver(node, a, HOPSEAL_WAY_ROUTED, &datagram, &headers)
-		       : HOPSEAL_REASON_MESSAGE_MALFORMED;
+	if (!hopseal_lowpan_parse(&datagram, &headers)) {
+		return HOPSEAL_REASON_MESSAGE_MALFORMED;
+	}
+	if (hopseal_mesh_is_presence(&datagram)) {
+		return HOPSEAL_REASON_NONE;
+	}
+	/* A sleeper gets a multicast in a frame of its own. */
+	if (headers.destination[0] == IPV6_MULTICAST && hopseal_mac_own_sleep(&node->mac) != 0 &&
+	    hopseal_addr_equal(&datagram.source, &a->rx.frame.source)) {
+		datagram.destination = hopseal_addr_broadcast;
+	}
+	return deliver(node, a, HOPSEAL_WAY_ROUTED, &datagram, &headers);
 }
 
 static enum hopseal_reason take_authentic(struct hopseal_node *node, const struct arrival *a)
@@ -146,6 +157,7 @@ static enum hopseal_reason take_unproven(struct hopseal_node *node, const struct
 	}
 	/* A bad MIC draws a hint too: after a reboot, a new key may have the old one's index. */
 	if (!broadcast) {
+		hopseal_txpower_heard_open(&node->txpower);
 		hopseal_keymgmt_unknown_key(&node->keymgmt, &a->rx.frame.source);
 		hopseal_mac_summon_stranger(&node->mac, &a->rx.frame.source);
 	}

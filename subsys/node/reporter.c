@@ -7,10 +7,10 @@
 #include "common/cbor.h"
 
 #define STATUS_INTERVAL HOPSEAL_SECONDS(CONFIG_HOPSEAL_STATUS_INTERVAL_S)
-/* After a change of path a status follows soon, but spread out, since a whole subtree sends one. */
+/* After a move a status follows soon, but spread out, since a whole subtree sends one. */
 #define STATUS_SOON     HOPSEAL_SECONDS(2)
 #define STATUS_SPACING  HOPSEAL_SECONDS(20)
-#define STATUS_MAX      (56 + 7 * HOPSEAL_REASON_COUNT)
+#define STATUS_MAX      (58 + 7 * HOPSEAL_REASON_COUNT)
 
 #define ALARM_WINDOW HOPSEAL_SECONDS(60)
 
@@ -75,6 +75,7 @@ static void send_status(struct hopseal_node *node, int parent)
 	hopseal_cbor_put_int(&w, node->reset.faults);
 	hopseal_cbor_put_bool(&w, energy.lifetime_capped);
 	put_version(&w, &node->env.port->version);
+	hopseal_cbor_put_int(&w, hopseal_mac_noise(&node->mac));
 	tell_sink(node, &w);
 }
 
@@ -119,7 +120,7 @@ static void turn(void *ctx)
 	struct hopseal_reporter *reporter = &node->reporter;
 	struct hopseal_env *env = &node->env;
 	int parent = hopseal_mesh_parent(&node->mesh);
-	uint8_t epoch = hopseal_mesh_offer(&node->mesh)->epoch;
+	uint8_t place = hopseal_mesh_place(&node->mesh);
 
 	if (reporter->alarm_owed && (parent != HOPSEAL_NO_LINK || env->role == HOPSEAL_ROLE_SINK)) {
 		reporter->alarm_owed = false;
@@ -128,11 +129,11 @@ static void turn(void *ctx)
 	if (parent == HOPSEAL_NO_LINK) {
 		return;
 	}
-	if (epoch != reporter->epoch || reporter->status_at == 0) {
+	if (place != reporter->place || reporter->status_at == 0) {
 		uint64_t soon = HOPSEAL_MAX(env->now, reporter->spaced_until) + STATUS_SOON +
 				hopseal_random(env, 2 * STATUS_SOON);
 
-		reporter->epoch = epoch;
+		reporter->place = place;
 		reporter->status_at =
 			reporter->status_at == 0 ? soon : HOPSEAL_MIN(reporter->status_at, soon);
 	}
@@ -172,6 +173,8 @@ static void get_status(struct hopseal_reader *r, struct hopseal_status *status)
 		status->lifetime_capped = hopseal_cbor_get_bool(r);
 		get_version(r, &status->version);
 	}
+	status->noise_dbm = r->left > 0 ? (int8_t)hopseal_cbor_get_int(r, INT8_MIN, INT8_MAX)
+					: HOPSEAL_NOT_MEASURED;
 }
 
 static bool is_whole_and_for_sink(const struct hopseal_delivery *d)

@@ -148,6 +148,10 @@ static int get_identity(struct hopseal_node *node, struct hopseal_reader *r,
 		return -EBADMSG;
 	}
 	node->env.role = (enum hopseal_role)identity->credential.claims.role;
+	if (node->env.role == HOPSEAL_ROLE_SINK) {
+		node->env.settings[HOPSEAL_SETTING_MAX_NEIGHBORS] =
+			CONFIG_HOPSEAL_SINK_MAX_NEIGHBORS;
+	}
 	hopseal_cbor_get_fixed(r, identity->authority, sizeof(identity->authority));
 	hopseal_require(r, identity->authority[0] == HOPSEAL_POINT_FULL);
 	node->channel = (uint8_t)hopseal_cbor_get_int(r, CHANNEL_MIN, CHANNEL_MAX);

@@ -108,6 +108,9 @@ static void outcome(struct hopseal_txpower *tp, int link, bool delivered, uint8_
 {
 	struct hopseal_txpower_link *l = &tp->links[link];
 
+	if (hopseal_mac_is_crowded(tp->mac) && l->attempts < ATTEMPTS_TO_ASK) {
+		return;
+	}
 	l->strikes = misses < 2 ? 0 : l->strikes + misses - 1;
 	l->strain = misses == 0 ? l->strain - (l->strain > 0) : l->strain + misses;
 	if (!delivered || l->strikes >= STRIKES_MAX) {

@@ -29,8 +29,7 @@ uint8_t hopseal_level_at(const struct hopseal_txpower *tp, int dbm)
 int hopseal_model_margin(const struct hopseal_txpower *tp, uint8_t level,
 			 const struct hopseal_path *path)
 {
-	return HOPSEAL_DB(hopseal_level_dbm(tp, level) - tp->env->port->radio->noise_dbm) -
-	       path->loss;
+	return HOPSEAL_DB(hopseal_level_dbm(tp, level) - tp->noise_dbm) - path->loss;
 }
 
 uint32_t hopseal_model_success(const struct hopseal_txpower *tp, uint8_t level,

@@ -34,6 +34,7 @@ void hopseal_txpower_init(struct hopseal_txpower *tp, struct hopseal_env *env,
 	tp->mac = mac;
 	tp->parent = HOPSEAL_NO_LINK;
 	tp->ack_level = NO_ACK_LEVEL;
+	tp->noise_dbm = env->port->radio->noise_dbm;
 	hopseal_txpower_configure(tp);
 }
 
@@ -141,6 +142,11 @@ void hopseal_txpower_service(struct hopseal_txpower *tp)
 {
 	uint8_t level = hopseal_due(tp->env, tp->open_until) ? tp->ack_needed : tp->cap;
 
+	if (hopseal_mac_is_noisy(tp->mac)) {
+		tp->noise_dbm = hopseal_mac_noise(tp->mac);
+	} else {
+		tp->noise_dbm = tp->env->port->radio->noise_dbm;
+	}
 	if (tp->policy->service != NULL) {
 		tp->policy->service(tp);
 	}

@@ -99,6 +99,8 @@ struct hopseal_txpower {
 	/* The highest level that the cap allows, and the one used when nothing is known. */
 	uint8_t cap;
 	uint8_t start;
+	/* The radio's own noise, or the channel's where that is higher. */
+	int8_t noise_dbm;
 	/* What the links need of ACKs, and what the radio was last told. */
 	uint8_t ack_needed;
 	uint8_t ack_level;

@@ -19,6 +19,7 @@ static void each_event_has_its_line(void **state)
 		.quality = 97,
 		.mean_nanowatts = 12500,
 		.lifetime_hours = 480000,
+		.noise_dbm = -92,
 		.counters = {[HOPSEAL_REASON_BAD_MIC] = 3, [HOPSEAL_REASON_LOOP] = 10},
 	};
 	static const uint8_t key[HOPSEAL_KEY_SIZE] = {0xf0, [15] = 0x0a};
@@ -48,7 +49,7 @@ static void each_event_has_its_line(void **state)
 		 "{'event':'status','from':" PEER ",'parent':" PEER ",'depth':2,'dbm':-8,"
 		 "'quality':97,'revocation':0,'mean_nw':12500,'lifetime_hours':480000,"
 		 "'counters':{'bad_mic':3,'loop':10},'reset':'unknown','faults':0,"
-		 "'lifetime_capped':false,'version':null}"},
+		 "'lifetime_capped':false,'version':null,'noise_dbm':-92}"},
 		{{HOPSEAL_EVENT_KEY, NULL, .key = {key, 5}},
 		 "{'event':'key','peer':null,'index':5,'key':'f000000000000000000000000000000a'}"},
 	};
@@ -95,11 +96,12 @@ static void the_longest_status_is_printed_whole(void **state)
 
 	memset(&status, 0xff, sizeof(status));
 	status.dbm = INT8_MIN;
+	status.noise_dbm = INT8_MIN;
 	status.reset.cause = HOPSEAL_RESET_WATCHDOG;
 	status.lifetime_capped = false;
 	hopseal_record_event(printed_encoder(), &(struct hopseal_event){HOPSEAL_EVENT_STATUS, &peer,
 									.status = &status});
-	assert_string_equal(strrchr(printed_last(), ':'), ":'255.255.65535+4294967295'}");
+	assert_non_null(strstr(printed_last(), "'255.255.65535+4294967295','noise_dbm':-128}"));
 }
 
 static void expect_answer(struct member *member, const char *line, const char *reason)

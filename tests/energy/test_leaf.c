@@ -105,11 +105,11 @@ static void traffic_held_for_a_leaf_cannot_block_the_way_up(void **state)
 	chain = settled_chain(story);
 	host_node_power_off(chain.leaf->node);
 	for (int i = 0; i < 2 * CONFIG_HOPSEAL_QUEUE_FRAMES; i++) {
-		assert_int_equal(
-			member_send(chain.sink, &chain.leaf->addr, (const uint8_t *)"x", 1), 0);
+		(void)member_send(chain.sink, &chain.leaf->addr, (const uint8_t *)"x", 1);
 		story_run(story, MS(100));
 	}
-	assert_true(member_counter(chain.router, HOPSEAL_REASON_QUEUE_FULL) > 0);
+	assert_true(member_counter(chain.router, HOPSEAL_REASON_PUSHED_BACK) > 0);
+	assert_true(member_counter(chain.sink, HOPSEAL_REASON_QUEUE_FULL) > 0);
 	assert_true(story_run_until_delivered(story, chain.router, 3, MINUTES(5)));
 }
 
@@ -192,7 +192,7 @@ static void a_leaf_without_a_parent_for_a_day_mostly_sleeps(void **state)
 	assert_true((radio_on_us(chain.leaf) - before) * 1000 < DAYS(1));
 
 	host_node_power_on(chain.router->node);
-	assert_true(story_run_until_delivered(chain.story, chain.leaf, 1, MINUTES(40)));
+	assert_true(story_run_until_delivered(chain.story, chain.leaf, 1, MINUTES(2)));
 }
 
 static void a_revocation_reaches_a_sleeping_leaf_and_can_remove_it(void **state)

@@ -25,7 +25,7 @@ static struct member *add_under(struct member *parent, enum hopseal_role role, d
 static void forge_reading(struct member *forger, const struct member *victim, uint32_t seq)
 {
 	struct hopseal_node *node = member_core(forger);
-	struct hopseal_piece *piece = hopseal_queue_add(&node->mesh);
+	struct hopseal_piece *piece = hopseal_queue_add(&node->mesh, &(struct hopseal_piece){0});
 	struct hopseal_writer w = hopseal_writer_of(piece->data, sizeof(piece->data));
 	const struct hopseal_reading reading = {member_core(victim)->boot_id, seq, 9900};
 	uint8_t payload[HOPSEAL_READING_MAX_SIZE];

@@ -279,6 +279,19 @@ static bool has_delivered(void *ctx)
 	       member_missing(router, router->readings[router->made - 1].time, UINT64_MAX) == 0;
 }
 
+/* A reading whose ACK is lost goes again, and a sink that reboots meanwhile has forgotten it. */
+static size_t repeats_allowed(const struct plan *plan)
+{
+	size_t reboots = 0;
+	bool lost = false;
+
+	for (size_t i = 0; i < plan->count; i++) {
+		lost |= plan->faults[i] == DROP_ACKS || plan->faults[i] == POSTPONE;
+		reboots += lost && plan->faults[i] == REBOOT_SINK;
+	}
+	return reboots;
+}
+
 /* Returns what went wrong, or NULL. */
 static const char *play(struct run *run)
 {
@@ -308,7 +321,8 @@ static const char *play(struct run *run)
 			return "a reading was lost";
 		}
 	}
-	return router->duplicates > 0 ? "a reading was reported twice" : NULL;
+	return router->duplicates > repeats_allowed(run->plan) ? "a reading was reported twice"
+							       : NULL;
 }
 
 /* Plays a plan that failed again, with every frame printed, and ends the test. */

@@ -85,8 +85,7 @@ static void one_datagram_too_many_is_refused_until_a_buffer_has_gone_quiet(void 
 
 	for (uint16_t tag = 0; tag <= BUFFERS; tag++) {
 		assert_int_equal(give(m, (struct fragment){200, tag, 0, 8}),
-				 tag < BUFFERS ? HOPSEAL_REASON_NONE
-					       : HOPSEAL_REASON_REASSEMBLY_FULL);
+				 tag < BUFFERS ? HOPSEAL_REASON_NONE : HOPSEAL_REASON_PUSHED_BACK);
 	}
 	story_run(story, SECONDS(3));
 	assert_true(pattern_crosses(m[1], m[0], 500));

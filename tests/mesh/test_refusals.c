@@ -143,7 +143,7 @@ static void lose_acks(void *ctx, struct host_node *sender, struct host_frame *fr
 	fate->lost = host_frame_header(frame).audience == HOST_FOR_WAITING;
 }
 
-static void what_a_sink_may_have_seen_before_it_rebooted_is_not_sent_again(void **state)
+static void what_a_sink_never_acknowledged_before_it_rebooted_is_sent_again(void **state)
 {
 	struct story *story = *state;
 	struct member **m = chain(story);
@@ -153,6 +153,18 @@ static void what_a_sink_may_have_seen_before_it_rebooted_is_not_sent_again(void 
 	story_run(story, MS(500));
 	assert_int_equal(m[0]->datagrams, 1);
 	story_hook(story, NULL, NULL);
+	host_node_reboot(m[0]->node);
+	story_run(story, SECONDS(20));
+	assert_int_equal(m[0]->datagrams, 2);
+}
+
+static void what_a_sink_acknowledged_just_before_it_rebooted_is_not_sent_again(void **state)
+{
+	struct story *story = *state;
+	struct member **m = chain(story);
+
+	assert_int_equal(pattern_send(m[1], &hopseal_addr_sink, 10), 0);
+	story_run(story, MS(20));
 	host_node_reboot(m[0]->node);
 	story_run(story, SECONDS(20));
 	assert_int_equal(m[0]->datagrams, 1);
@@ -282,7 +294,8 @@ int main(void)
 		STORY(a_node_with_no_parent_counts_what_it_gives_up_on),
 		STORY(a_datagram_for_a_dead_node_is_counted_once),
 		STORY(a_datagram_that_a_dead_sink_never_takes_is_undeliverable),
-		STORY(what_a_sink_may_have_seen_before_it_rebooted_is_not_sent_again),
+		STORY(what_a_sink_never_acknowledged_before_it_rebooted_is_sent_again),
+		STORY(what_a_sink_acknowledged_just_before_it_rebooted_is_not_sent_again),
 		STORY(a_frame_goes_no_further_than_its_hop_limit),
 		STORY(a_mesh_header_that_is_cut_short_is_refused),
 		STORY(a_forwarded_datagram_cannot_pass_for_a_control_message),

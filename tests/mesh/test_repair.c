@@ -243,13 +243,11 @@ static void send_during_reboot(uint64_t seed, bool through_router, uint64_t down
 	member_power_on(parent);
 	story_run(story, MINUTES(1));
 
-	/* A sink may have reported it just before it forgot, so there it is not sent again. */
-	assert_int_equal(sink->datagrams, through_router);
-	assert_int_equal(member_counter(child, HOPSEAL_REASON_PEER_REBOOTED), !through_router);
+	assert_int_equal(sink->datagrams, 1);
 	story_free(story);
 }
 
-static void a_frame_first_tried_while_its_parent_reboots_is_delivered_or_counted(void **state)
+static void a_frame_first_tried_while_its_parent_reboots_is_delivered_once(void **state)
 {
 	static const unsigned int downtimes_ms[] = {20, 300, 1500};
 
@@ -273,8 +271,7 @@ int main(void)
 		STORY(a_router_that_was_off_for_three_rotations_returns_with_its_children),
 		STORY(a_loop_of_two_is_found_and_undone),
 		STORY(a_loop_of_four_is_found_and_undone),
-		cmocka_unit_test(
-			a_frame_first_tried_while_its_parent_reboots_is_delivered_or_counted),
+		cmocka_unit_test(a_frame_first_tried_while_its_parent_reboots_is_delivered_once),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -108,7 +108,7 @@ static void its_version_is_in_the_boot_node_and_status_lines(void **state)
 	assert_non_null(strstr(typed(sink, "hopseal status"), "'version':'1.2.3+4'}" OK));
 	(void)add(*state, HOPSEAL_ROLE_ROUTER, 10);
 	story_run(*state, SECONDS(300));
-	assert_true(printed_count("'lifetime_capped':false,'version':'1.2.3+4'}") > 0);
+	assert_true(printed_count("'lifetime_capped':false,'version':'1.2.3+4',") > 0);
 }
 
 static void a_long_answer_comes_whole_and_a_huge_line_is_an_error(void **state)

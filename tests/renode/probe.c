@@ -77,6 +77,7 @@ static void obey(char command, uint8_t a, uint8_t b)
 	case 'n': /* Become node a, on channel 11 + b. */
 		self = a;
 		radio_configure(NULL, &addr, PAN_ID, 11 + b);
+		radio_control.cca_threshold(NULL, CONFIG_HOPSEAL_CCA_THRESHOLD_DBM);
 		break;
 	case 'l':
 		radio_listen(NULL, a != 0);

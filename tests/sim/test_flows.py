@@ -58,7 +58,11 @@ def test_the_smallest_and_largest_go_up_down_and_across(outcome):
 
 def test_a_multicast_counts_at_each_neighbor_and_not_at_its_sender(outcome):
     flow = outcome.summary["flows"][4]
-    assert (flow["to"], flow["sent"], flow["receivers"]) == ("neighbors", 2, {"relay": 2})
+    assert (flow["to"], flow["sent"], flow["receivers"]) == (
+        "neighbors",
+        2,
+        {"relay": 2, "leaf": 2},
+    )
     assert not [each for each in outcome.events("sink", "datagram") if each["bytes"] == 3]
 
 

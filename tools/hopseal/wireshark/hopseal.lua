@@ -12,6 +12,7 @@ local HANDSHAKES = {
 local REFUSALS = { "busy", "full", "no session", "rejected" }
 local CONTROLS = {
 	"Hello", "Key update", "List request", "List part", "Link report", "Beacon", "Status", "Alarm",
+	"Push back",
 }
 local RESETS = { [0] = "unknown", "power", "pin", "request", "fault", "watchdog" }
 local READINGS = { "Reading", "Signed reading", "Challenge" }
@@ -72,6 +73,13 @@ define("to_parent", "bool", "The receiver is the sender's parent")
 define("depth", "int32", "Depth (-1 offers no path)")
 define("cost", "uint32", "Path cost")
 define("epoch", "uint8", "Path epoch")
+define("number", "uint32", "Sequence number of the route")
+define("pace_ms", "uint32", "Pace (ms)")
+define("asked", "uint32", "Sequence number asked for")
+define("seeks", "uint32", "What the sender seeks", base.HEX)
+define("first_refused", "uint8", "Frame that bit 0 stands for")
+define("refused", "uint32", "Frames refused", base.HEX)
+define("noise_dbm", "int32", "Noise floor (dBm; 127 if not measured)")
 define("received", "uint8", "Frames received, modulo 256")
 define("heard_key_index", "uint8", "Key index of the newest frame heard")
 define("heard_counter", "uint32", "Its frame counter, modulo 65536")
@@ -191,6 +199,15 @@ function Reader:items(names)
 	return values
 end
 
+-- Items that an earlier release leaves out.
+function Reader:trailing(names)
+	for name in names:gmatch("%S+") do
+		if self.at < self.stop then
+			self:item(name)
+		end
+	end
+end
+
 local function handshake(r)
 	local first = r:raw("handshake", 1)
 	local kind, more, index = first:bitfield(0, 4), first:bitfield(4, 1), first:bitfield(5, 3)
@@ -231,6 +248,7 @@ local CONTROL_ITEMS = {
 	"dbm has_room parent_suffix depth cost epoch",
 	"parent depth dbm quality list_version mean_nw lifetime_hours",
 	"mic_failures",
+	"first_refused refused",
 }
 
 local function control(r)
@@ -251,6 +269,9 @@ local function control(r)
 				r.tree:add(fields.rssi, sample, -sample:uint())
 			end
 		end
+		r:trailing("number pace_ms asked")
+	elseif name == "Beacon" then
+		r:trailing("number pace_ms seeks list_version")
 	elseif name == "Status" then
 		for _ = 1, r:head(MAP) do
 			r:items("reason count")
@@ -258,6 +279,7 @@ local function control(r)
 		if r.at < r.stop then
 			r:items("reset faults lifetime_capped major minor revision build")
 		end
+		r:trailing("noise_dbm")
 	end
 	if values.dbm then
 		return string.format("%s, depth %d, %d dBm", name, values.depth, values.dbm)

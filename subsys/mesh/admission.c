@@ -1,0 +1,203 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/*
+ * Who gets room in the queue. Any one destination may fill most of it, but gives way as soon as
+ * another needs its share. What is held for a sleeper is taken whole or not at all.
+ */
+
+#include "mesh/internal.h"
+
+/* What is held for sleepers leaves room for traffic that can move, and for a short command. */
+#define KEPT_FROM_SLEEPERS (CONFIG_HOPSEAL_QUEUE_FRAMES / 4)
+#define KEPT_FROM_COMMANDS 2
+#define COMMAND_PIECES     4
+/* Traffic for the sink leaves room for a command on its way down. */
+#define KEPT_FROM_ASCENT   COMMAND_PIECES
+
+/* A sleeper that has missed so many polls loses its room to anyone. */
+#define POLLS_OVERDUE 2
+/* In percent of a delivery. A frame that we sent so lately may yet be pushed back. */
+#define UNSETTLED     200
+/* How long the start of a datagram for a sleeper waits for its next fragment. */
+#define GATHER_TIME   HOPSEAL_SECONDS(3)
+/* A first fragment covers at least this much more than a later one, since it is compressed. */
+#define FIRST_EXTRA   32
+
+static int sleeper_of(const struct hopseal_mesh *mesh, const struct hopseal_addr *final)
+{
+	int link = hopseal_linksec_find(mesh->linksec, final);
+
+	return link != HOPSEAL_NO_LINK && hopseal_mesh_sleeps(mesh, link) &&
+			       hopseal_route_next_hop(mesh, final) == link
+		       ? link
+		       : HOPSEAL_NO_LINK;
+}
+
+static bool is_overdue(const struct hopseal_mesh *mesh, const struct hopseal_addr *final)
+{
+	int link = sleeper_of(mesh, final);
+
+	return link != HOPSEAL_NO_LINK && hopseal_mesh_has_missed(mesh, link, POLLS_OVERDUE);
+}
+
+static size_t held_for(struct hopseal_mesh *mesh, const struct hopseal_addr *final)
+{
+	size_t count = 0;
+
+	HOPSEAL_EACH_PIECE(mesh, piece)
+	{
+		count += hopseal_piece_waits(piece) && hopseal_addr_equal(&piece->final, final);
+	}
+	return count;
+}
+
+static size_t pieces_with(struct hopseal_mesh *mesh, const struct hopseal_piece *piece)
+{
+	size_t count = 0;
+
+	HOPSEAL_EACH_PIECE(mesh, other)
+	{
+		count += hopseal_piece_waits(other) && hopseal_pieces_belong_together(piece, other);
+	}
+	return count;
+}
+
+/* A piece whose datagram should give way to one that would bring a destination to share pieces. */
+static struct hopseal_piece *find_victim(struct hopseal_mesh *mesh,
+					 const struct hopseal_addr *final, size_t share)
+{
+	struct hopseal_piece *victim = NULL;
+	size_t most = 0;
+
+	HOPSEAL_EACH_PIECE(mesh, piece)
+	{
+		size_t rest;
+
+		if (piece->state != HOPSEAL_PIECE_WAITING || hopseal_piece_is_for_sink(piece) ||
+		    (!piece->held && hopseal_addr_equal(&piece->final, final))) {
+			continue;
+		}
+		if (is_overdue(mesh, &piece->final)) {
+			return piece;
+		}
+		/* A held multicast must not keep the next one from the neighbours that are awake.
+		 */
+		rest = piece->held && hopseal_addr_equal(&piece->final, final)
+			       ? SIZE_MAX
+			       : held_for(mesh, &piece->final) - pieces_with(mesh, piece);
+		if (rest >= share &&
+		    (rest > most || (rest == most && hopseal_piece_is_older(victim, piece)))) {
+			victim = piece;
+			most = rest;
+		}
+	}
+	return victim;
+}
+
+static size_t taken(struct hopseal_mesh *mesh, bool can_wait)
+{
+	uint64_t unsettled = hopseal_mesh_time(mesh, HOPSEAL_NO_LINK, UNSETTLED);
+	uint64_t now = mesh->env->now;
+	size_t count = mesh->waiting;
+
+	HOPSEAL_EACH_PIECE(mesh, piece)
+	{
+		if (piece->state == HOPSEAL_PIECE_SENT) {
+			count += can_wait && now < piece->at + unsettled;
+		} else if (piece->state == HOPSEAL_PIECE_WAITING && now < piece->at) {
+			count += piece->reserves;
+		}
+	}
+	return count;
+}
+
+/* can_wait says that the sender would try again. */
+static bool make_room(struct hopseal_mesh *mesh, const struct hopseal_addr *final, size_t pieces,
+		      bool can_wait)
+{
+	size_t share = held_for(mesh, final) + pieces;
+	size_t kept = 0;
+
+	if (hopseal_addr_equal(final, &hopseal_addr_sink)) {
+		kept = can_wait ? KEPT_FROM_ASCENT : 0;
+	} else if (sleeper_of(mesh, final) != HOPSEAL_NO_LINK) {
+		kept = share > COMMAND_PIECES ? KEPT_FROM_SLEEPERS : KEPT_FROM_COMMANDS;
+	}
+	while (taken(mesh, false) + pieces + kept > CONFIG_HOPSEAL_QUEUE_FRAMES) {
+		struct hopseal_piece *victim =
+			is_overdue(mesh, final) ? NULL : find_victim(mesh, final, share);
+
+		if (victim == NULL) {
+			return false;
+		}
+		hopseal_queue_drop(mesh, victim, HOPSEAL_REASON_QUEUE_FULL);
+	}
+	return taken(mesh, can_wait) + pieces <= CONFIG_HOPSEAL_QUEUE_FRAMES;
+}
+
+bool hopseal_admit_own(struct hopseal_mesh *mesh, const struct hopseal_addr *final, size_t pieces)
+{
+	return make_room(mesh, final, pieces, false);
+}
+
+/* How many pieces a fragment's datagram has. */
+static size_t pieces_of(const struct hopseal_mesh *mesh, const struct hopseal_piece *piece,
+			size_t size)
+{
+	size_t each = (hopseal_piece_room(mesh, &piece->final) - HOPSEAL_LATER_HEADER) /
+		      HOPSEAL_BLOCK_SIZE * HOPSEAL_BLOCK_SIZE;
+
+	return (HOPSEAL_MAX(size, FIRST_EXTRA + 1) - FIRST_EXTRA + each - 1) / each;
+}
+
+/* A sleeper's poll must find all the fragments, or the rest would come a poll too late. */
+static bool gather(struct hopseal_mesh *mesh, const struct hopseal_piece *piece, bool can_wait)
+{
+	struct hopseal_reader r = hopseal_reader_of(hopseal_span_of(piece->data, piece->len));
+	uint32_t header = hopseal_get_be(&r, 2);
+	size_t size = header & HOPSEAL_FRAGMENT_SIZE;
+	bool is_first = (header & HOPSEAL_FRAGMENT_MASK) == HOPSEAL_FRAGMENT_FIRST;
+	size_t offset = (size_t)(hopseal_get_be(&r, 3) & UINT8_MAX) * HOPSEAL_BLOCK_SIZE;
+	size_t have = pieces_with(mesh, piece);
+	size_t all = pieces_of(mesh, piece, size);
+	uint64_t at = !is_first && offset + r.left >= size ? 0 : mesh->env->now + GATHER_TIME;
+	struct hopseal_piece *added;
+
+	if (have == 0 ? !(is_first || can_wait) || !make_room(mesh, &piece->final, all, can_wait)
+		      : mesh->waiting == CONFIG_HOPSEAL_QUEUE_FRAMES ||
+				have > CONFIG_HOPSEAL_QUEUE_FRAMES - KEPT_FROM_SLEEPERS) {
+		return false;
+	}
+	added = hopseal_queue_add(mesh, piece);
+	HOPSEAL_EACH_PIECE(mesh, other)
+	{
+		if (other->state == HOPSEAL_PIECE_WAITING &&
+		    hopseal_pieces_belong_together(added, other)) {
+			other->at = at;
+			other->reserves = 0;
+		}
+	}
+	added->reserves = (uint8_t)(all - HOPSEAL_MIN(have + 1, all));
+	return true;
+}
+
+enum hopseal_reason hopseal_admit_forwarded(struct hopseal_mesh *mesh, int link, uint8_t sequence,
+					    const struct hopseal_piece *piece)
+{
+	bool can_wait = hopseal_push_back_works(mesh, link);
+
+	if (hopseal_is_fragment(piece->data[0]) &&
+	    sleeper_of(mesh, &piece->final) != HOPSEAL_NO_LINK) {
+		if (gather(mesh, piece, can_wait)) {
+			return HOPSEAL_REASON_NONE;
+		}
+	} else if (make_room(mesh, &piece->final, 1,
+			     can_wait && !hopseal_mesh_sleeps(mesh, link))) {
+		(void)hopseal_queue_add(mesh, piece);
+		return HOPSEAL_REASON_NONE;
+	}
+	mesh->pace.overflowed |= hopseal_piece_is_for_sink(piece);
+	return !is_overdue(mesh, &piece->final) && hopseal_push_back(mesh, link, sequence)
+		       ? HOPSEAL_REASON_PUSHED_BACK
+		       : HOPSEAL_REASON_QUEUE_FULL;
+}

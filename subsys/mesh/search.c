@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/*
+ * Searches: beacons with no route, at rising power, which nodes that have a route answer.
+ *
+ * A full search costs a sleeping leaf half a second of listening, so those back off to half an
+ * hour. Between them it makes brief ones, which cost about as much as five polls. It also uses
+ * those to look for a better parent, since it hears no other beacon.
+ */
+
+#include "mesh/internal.h"
+
+#include "energy/gate.h"
+
+/* In percent of a delivery. */
+#define FIRST            400
+#define DOUBLINGS        6
+#define DOUBLINGS_ASLEEP 11
+/* After so many searches, the last at full power, a node asks even a full neighbour. */
+#define STRANDED         4
+
+/* A leaf is to be back within two polls and this long, and has so many tries in that time. */
+#define RETURN_TIME  HOPSEAL_SECONDS(60)
+#define RETURN_TRIES 5
+/* A leaf whose parent would have answered a brief search makes a full one only after this. */
+#define FULL_DELAY   HOPSEAL_SECONDS(10)
+#define LOOK_EVERY   HOPSEAL_SECONDS(900)
+
+static uint64_t first_wait(const struct hopseal_mesh *mesh)
+{
+	return hopseal_mesh_time(mesh, HOPSEAL_NO_LINK, FIRST);
+}
+
+void hopseal_search_start(struct hopseal_mesh *mesh, uint64_t delay)
+{
+	uint64_t at = hopseal_after(mesh->env,
+				    delay + hopseal_random(mesh->env, (uint32_t)first_wait(mesh)));
+
+	if (hopseal_mesh_is_asleep(mesh) && mesh->had_numbered_parent) {
+		mesh->search = (struct hopseal_search){
+			.full_at = at + FULL_DELAY, .full_round = DOUBLINGS_ASLEEP, .brief_at = at};
+	} else {
+		mesh->search = (struct hopseal_search){
+			.full_at = at, .brief_at = at + FULL_DELAY, .brief_round = STRANDED};
+	}
+}
+
+void hopseal_search_look(struct hopseal_mesh *mesh, uint64_t delay)
+{
+	if (hopseal_mesh_is_asleep(mesh)) {
+		mesh->search.brief_at =
+			HOPSEAL_MIN(mesh->search.brief_at, hopseal_after_about(mesh->env, delay));
+	}
+}
+
+bool hopseal_search_is_stranded(const struct hopseal_mesh *mesh)
+{
+	return !hopseal_mesh_has_route(mesh) && mesh->search.sent >= STRANDED;
+}
+
+static void plan_brief(struct hopseal_mesh *mesh)
+{
+	struct hopseal_search *s = &mesh->search;
+	uint64_t most = (2 * hopseal_mac_own_sleep(mesh->mac) + RETURN_TIME) / RETURN_TRIES;
+	uint64_t wait = first_wait(mesh) << s->brief_round;
+
+	if (hopseal_mesh_has_route(mesh)) {
+		s->brief_at = hopseal_after_about(mesh->env, LOOK_EVERY);
+		return;
+	}
+	s->brief_round += wait < most;
+	wait = HOPSEAL_MIN(wait, most);
+	s->brief_at = hopseal_after_about(mesh->env, wait / 4) + wait / 8 * 5;
+}
+
+static void plan_full(struct hopseal_mesh *mesh)
+{
+	struct hopseal_search *s = &mesh->search;
+
+	s->full_at = hopseal_after_about(mesh->env, first_wait(mesh) << s->full_round);
+	s->full_round = HOPSEAL_MIN(s->full_round + 1,
+				    hopseal_mesh_is_asleep(mesh) ? DOUBLINGS_ASLEEP : DOUBLINGS);
+}
+
+/* An offer that we have yet to try makes a search needless. */
+static bool has_untried_hint(const struct hopseal_mesh *mesh)
+{
+	for (const struct hopseal_hint *h = mesh->hints; h < &mesh->hints[HOPSEAL_HINTS]; h++) {
+		if (hopseal_hint_is_usable(mesh, h) && h->failures == 0 &&
+		    hopseal_sequence_allows(mesh, &h->addr, &h->offer)) {
+			return true;
+		}
+	}
+	return false;
+}
+
+bool hopseal_search_next(struct hopseal_mesh *mesh, struct hopseal_message *message)
+{
+	struct hopseal_search *s = &mesh->search;
+	bool looks = hopseal_mesh_has_route(mesh) && mesh->env->role == HOPSEAL_ROLE_LEAF;
+	unsigned int seeks = mesh->env->role == HOPSEAL_ROLE_ROUTER ? HOPSEAL_SEEKS_AS_ROUTER : 0;
+	int8_t dbm;
+
+	if (!looks && hopseal_due(mesh->env, s->full_at)) {
+		plan_full(mesh);
+	} else if (hopseal_mesh_is_asleep(mesh) && hopseal_due(mesh->env, s->brief_at)) {
+		plan_brief(mesh);
+		seeks |= HOPSEAL_SEEKS_BRIEFLY;
+	} else {
+		return false;
+	}
+	if (!looks && hopseal_mesh_has_route(mesh)) {
+		seeks |= HOPSEAL_SEEKS_REPAIR;
+	}
+	/* A node that has had a parent has outgrown the weakest search. */
+	dbm = hopseal_txpower_search(mesh->txpower,
+				     looks ? STRANDED : s->sent + mesh->offer.numbered);
+	s->sent += s->sent < STRANDED;
+	if (!hopseal_gate_allows(mesh->env, HOPSEAL_WORK_HANDSHAKE)) {
+		hopseal_count(mesh->env, looks ? HOPSEAL_REASON_NONE : HOPSEAL_REASON_NO_ENERGY);
+		return false;
+	}
+	if (!looks && has_untried_hint(mesh)) {
+		return false;
+	}
+	s->sent_at = mesh->env->now;
+	seeks |= hopseal_search_is_stranded(mesh) ? HOPSEAL_SEEKS_ANYONE : 0;
+	return hopseal_beacon_write(mesh, message, dbm, seeks);
+}
