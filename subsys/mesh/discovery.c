@@ -71,6 +71,13 @@ static bool deserves_answer(struct hopseal_mesh *mesh, const struct beacon *b)
 	return (b->seeks & HOPSEAL_SEEKS_ANYONE) != 0;
 }
 
+/* Whatever else its sender seeks, it should hear of our list. The first release cannot ask for it.
+ */
+static bool lacks_our_list(const struct hopseal_mesh *mesh, const struct beacon *b)
+{
+	return b->offer.numbered && b->list_version < hopseal_keymgmt_list_version(mesh->keymgmt);
+}
+
 static void take_hint(struct hopseal_mesh *mesh, struct beacon *b)
 {
 	int link = hopseal_linksec_find(mesh->linksec, b->from);
@@ -99,8 +106,9 @@ enum hopseal_reason hopseal_mesh_beacon(struct hopseal_mesh *mesh, int link,
 	}
 	b.from = from;
 	b.loss_db = b.dbm - rssi_dbm;
-	if (is_search(&b) && hopseal_mesh_has_route(mesh) && mesh->env->role != HOPSEAL_ROLE_LEAF &&
-	    deserves_answer(mesh, &b)) {
+	hopseal_keymgmt_list_announced(mesh->keymgmt, from, b.list_version);
+	if (hopseal_mesh_has_route(mesh) && mesh->env->role != HOPSEAL_ROLE_LEAF &&
+	    ((is_search(&b) && deserves_answer(mesh, &b)) || lacks_our_list(mesh, &b))) {
 		hopseal_beacons_answer(mesh, b.dbm, (b.seeks & HOPSEAL_SEEKS_BRIEFLY) != 0);
 	}
 	if ((b.seeks & HOPSEAL_SEEKS_AS_ROUTER) != 0) {
