@@ -147,6 +147,21 @@ def test_rare_messages_are_read_and_damaged_ones_are_marked(tmp_path):
     assert complaints == ["Malformed Hopseal message"] * len(damaged)
 
 
+def test_a_list_without_a_link_and_the_sink_in_a_hello_are_read(tmp_path):
+    hello = sequence(1, False, 0, 1, bytes(16), 0, 0, 0, 0, 1, bytes(range(8)))
+    payloads = [
+        (HANDSHAKE, b"\xa0\0" + sequence(3, 56)),
+        (HANDSHAKE, b"\xb0\0" + sequence(3, 56, 58, b"\x12\x34")),
+        (CONTROL, hello),
+    ]
+    rows = dissect_payloads(tmp_path, payloads, "list_offset", "list_part", "sink")
+    assert [{key: value for key, value in row.items() if value} for row in rows] == [
+        {"list_offset": "56"},
+        {"list_offset": "56", "list_part": "1234"},
+        {"sink": "0001020304050607"},
+    ]
+
+
 def test_the_counters_have_the_firmware_s_names(run):
     header = (Path(__file__).parents[2] / "include" / "hopseal" / "counters.h").read_text()
     table = (run.folder / wireshark.DISSECTOR).read_text().split("REASONS = {")[1].split("}")[0]
