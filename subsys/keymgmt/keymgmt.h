@@ -133,6 +133,13 @@ static inline uint64_t hopseal_keymgmt_heard_at(const struct hopseal_keymgmt *km
 	return km->links[link].heard_at;
 }
 
+/* A doubted peer gets no more handshakes unless we ask for one. */
+static inline void hopseal_keymgmt_stop_trying(struct hopseal_keymgmt *km, int link)
+{
+	km->links[link].doubt_at =
+		km->links[link].doubted ? HOPSEAL_NEVER : km->links[link].doubt_at;
+}
+
 /* Whether the peer seems to have lost our key. */
 static inline bool hopseal_keymgmt_is_doubted(const struct hopseal_keymgmt *km, int link)
 {

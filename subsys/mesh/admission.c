@@ -15,13 +15,16 @@
 #define KEPT_FROM_ASCENT   COMMAND_PIECES
 
 /* A sleeper that has missed so many polls loses its room to anyone. */
-#define POLLS_OVERDUE 2
+#define POLLS_OVERDUE     2
 /* In percent of a delivery. A frame that we sent so lately may yet be pushed back. */
-#define UNSETTLED     200
+#define UNSETTLED         200
+#define UNSETTLED_CROWDED 1600
 /* How long the start of a datagram for a sleeper waits for its next fragment. */
-#define GATHER_TIME   HOPSEAL_SECONDS(3)
+#define GATHER_TIME       HOPSEAL_SECONDS(5)
 /* A first fragment covers at least this much more than a later one, since it is compressed. */
-#define FIRST_EXTRA   32
+#define FIRST_EXTRA       32
+/* Where a later fragment gives its offset. */
+#define OFFSET_AT         4
 
 static int sleeper_of(const struct hopseal_mesh *mesh, const struct hopseal_addr *final)
 {
@@ -96,7 +99,11 @@ static struct hopseal_piece *find_victim(struct hopseal_mesh *mesh,
 
 static size_t taken(struct hopseal_mesh *mesh, bool can_wait)
 {
-	uint64_t unsettled = hopseal_mesh_time(mesh, HOPSEAL_NO_LINK, UNSETTLED);
+	/* A router's word takes longer through a crowd. A sink seldom lacks room. */
+	bool slow = mesh->offer.depth > 1 &&
+		    (hopseal_pace_is_crowded(mesh) || mesh->pace.spread_ms > 0);
+	uint64_t unsettled =
+		hopseal_mesh_time(mesh, HOPSEAL_NO_LINK, slow ? UNSETTLED_CROWDED : UNSETTLED);
 	uint64_t now = mesh->env->now;
 	size_t count = mesh->waiting;
 
@@ -150,25 +157,56 @@ static size_t pieces_of(const struct hopseal_mesh *mesh, const struct hopseal_pi
 	return (HOPSEAL_MAX(size, FIRST_EXTRA + 1) - FIRST_EXTRA + each - 1) / each;
 }
 
+static size_t size_of(const struct hopseal_piece *piece)
+{
+	return (size_t)(piece->data[0] << 8 | piece->data[1]) & HOPSEAL_FRAGMENT_SIZE;
+}
+
+static bool is_first(const struct hopseal_piece *piece)
+{
+	return (piece->data[0] << 8 & HOPSEAL_FRAGMENT_MASK) == HOPSEAL_FRAGMENT_FIRST;
+}
+
+/* The first fragment is compressed, so it is taken to reach as far as the next that we hold. */
+static bool is_complete(struct hopseal_mesh *mesh, const struct hopseal_piece *piece)
+{
+	size_t first_end = size_of(piece);
+	size_t first_len = 0;
+	size_t later = 0;
+
+	HOPSEAL_EACH_PIECE(mesh, other)
+	{
+		if (!hopseal_piece_waits(other) || !hopseal_pieces_belong_together(piece, other)) {
+			continue;
+		}
+		if (is_first(other)) {
+			first_len = other->len;
+		} else {
+			first_end = HOPSEAL_MIN(first_end, (size_t)other->data[OFFSET_AT] *
+								   HOPSEAL_BLOCK_SIZE);
+			later += other->len - HOPSEAL_MIN(other->len, HOPSEAL_LATER_HEADER);
+		}
+	}
+	return first_len + HOPSEAL_UDP_HEADERS_FULL >= first_end &&
+	       first_end + later >= size_of(piece);
+}
+
 /* A sleeper's poll must find all the fragments, or the rest would come a poll too late. */
 static bool gather(struct hopseal_mesh *mesh, const struct hopseal_piece *piece, bool can_wait)
 {
-	struct hopseal_reader r = hopseal_reader_of(hopseal_span_of(piece->data, piece->len));
-	uint32_t header = hopseal_get_be(&r, 2);
-	size_t size = header & HOPSEAL_FRAGMENT_SIZE;
-	bool is_first = (header & HOPSEAL_FRAGMENT_MASK) == HOPSEAL_FRAGMENT_FIRST;
-	size_t offset = (size_t)(hopseal_get_be(&r, 3) & UINT8_MAX) * HOPSEAL_BLOCK_SIZE;
 	size_t have = pieces_with(mesh, piece);
-	size_t all = pieces_of(mesh, piece, size);
-	uint64_t at = !is_first && offset + r.left >= size ? 0 : mesh->env->now + GATHER_TIME;
+	size_t all = pieces_of(mesh, piece, size_of(piece));
+	uint64_t at;
 	struct hopseal_piece *added;
 
-	if (have == 0 ? !(is_first || can_wait) || !make_room(mesh, &piece->final, all, can_wait)
+	if (have == 0 ? !(is_first(piece) || can_wait) ||
+				!make_room(mesh, &piece->final, all, can_wait)
 		      : mesh->waiting == CONFIG_HOPSEAL_QUEUE_FRAMES ||
 				have > CONFIG_HOPSEAL_QUEUE_FRAMES - KEPT_FROM_SLEEPERS) {
 		return false;
 	}
 	added = hopseal_queue_add(mesh, piece);
+	at = is_complete(mesh, added) ? 0 : mesh->env->now + GATHER_TIME;
 	HOPSEAL_EACH_PIECE(mesh, other)
 	{
 		if (other->state == HOPSEAL_PIECE_WAITING &&

@@ -107,6 +107,9 @@ enum hopseal_reason hopseal_mesh_receive(struct hopseal_mesh *mesh, const struct
 	if (!broadcast && is_copy(&mesh->links[rx->link], rx)) {
 		return HOPSEAL_REASON_DUPLICATE;
 	}
+	if (!broadcast) {
+		hopseal_push_back_gap(mesh, rx->link, rx->frame.sequence);
+	}
 	if (!hopseal_is_mesh_header(hopseal_peek(&r))) {
 		return deliver(mesh, rx, &r, datagram);
 	}

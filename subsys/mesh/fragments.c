@@ -87,7 +87,9 @@ void hopseal_fragments_service(struct hopseal_mesh *mesh)
 	for (size_t i = 0; i < CONFIG_HOPSEAL_REASSEMBLY_BUFFERS; i++) {
 		struct hopseal_reassembly *buffer = &mesh->reassemblies[i];
 
-		if (buffer->size != 0 && hopseal_due(mesh->env, buffer->heard_at + SILENCE_MAX)) {
+		if (buffer->size != 0 &&
+		    hopseal_due(mesh->env, buffer->heard_at + SILENCE_MAX +
+						   hopseal_mac_own_sleep(mesh->mac))) {
 			abandon(mesh, buffer);
 		}
 	}

@@ -267,6 +267,8 @@ void hopseal_multicast_link_closed(struct hopseal_mesh *mesh, int link);
 bool hopseal_push_back_works(const struct hopseal_mesh *mesh, int link);
 /* Returns whether the sender will be told; if not, the frame is lost. */
 bool hopseal_push_back(struct hopseal_mesh *mesh, int link, uint8_t sequence);
+/* A data frame has come, whose number may show that the one before did not. */
+void hopseal_push_back_gap(struct hopseal_mesh *mesh, int link, uint8_t sequence);
 void hopseal_push_back_write(struct hopseal_mesh *mesh, int link, struct hopseal_message *message);
 void hopseal_push_back_sent(struct hopseal_mesh *mesh, int link, enum hopseal_mac_outcome outcome);
 /* Counts what the neighbour will now never be told. */

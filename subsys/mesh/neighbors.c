@@ -134,8 +134,10 @@ static void write_report(struct hopseal_mesh *mesh, int link, struct hopseal_mes
 static bool next_on_link(struct hopseal_mesh *mesh, int link, struct hopseal_message *message)
 {
 	struct hopseal_mesh_link *l = &mesh->links[link];
+	bool pushes =
+		(l->refused.frames != 0 || l->misses) && !hopseal_neighbor_is_gone(mesh, link);
 
-	if ((l->refused.frames == 0 && !is_report_due(mesh, link)) ||
+	if ((!pushes && !is_report_due(mesh, link)) ||
 	    !hopseal_keymgmt_is_ready(mesh->keymgmt, link) ||
 	    (l->failures > 0 && !hopseal_due(mesh->env, l->hold_until))) {
 		return false;
@@ -144,7 +146,7 @@ static bool next_on_link(struct hopseal_mesh *mesh, int link, struct hopseal_mes
 		hopseal_mac_defer(mesh->mac, link);
 		return false;
 	}
-	if (l->refused.frames != 0) {
+	if (pushes) {
 		hopseal_push_back_write(mesh, link, message);
 	} else {
 		write_report(mesh, link, message);
@@ -248,7 +250,6 @@ static void note_failure(struct hopseal_mesh *mesh, int link)
 	if (hopseal_neighbor_is_gone(mesh, link)) {
 		l->offer.depth = HOPSEAL_NO_DEPTH;
 		hopseal_neighbor_set_child(mesh, link, false);
-		hopseal_push_back_abandon(mesh, link);
 	}
 	if (link != mesh->parent) {
 		return;
@@ -330,6 +331,7 @@ void hopseal_mesh_greeted(struct hopseal_mesh *mesh, int link, uint64_t booted_a
 	l->report_wanted = hopseal_mesh_is_asleep(mesh) || l->offer.depth != HOPSEAL_NO_DEPTH;
 	l->failures = 0;
 	l->hold_until = 0;
+	l->expects = false;
 	recall_unread(mesh, link, booted_at);
 	if (link == mesh->parent) {
 		l->unvetted = mesh->env->role == HOPSEAL_ROLE_ROUTER && l->offer.depth != 0;
@@ -364,6 +366,10 @@ void hopseal_mesh_link_event(struct hopseal_mesh *mesh, const struct hopseal_eve
 		break;
 	case HOPSEAL_EVENT_LINK_REKEYED:
 		hopseal_parent_handshake_ended(mesh, event->peer, HOPSEAL_REASON_NONE);
+		break;
+	case HOPSEAL_EVENT_REVOCATION:
+		/* Beacons name the list, and those that lack it should hear of it soon. */
+		hopseal_beacons_reset(mesh);
 		break;
 	case HOPSEAL_EVENT_LINK_DOWN:
 		link_down(mesh, link);

@@ -337,6 +337,7 @@ void hopseal_parent_handshake_ended(struct hopseal_mesh *mesh, const struct hops
 				    enum hopseal_reason reason)
 {
 	struct hopseal_hint *hint = hopseal_hint_find(mesh, peer);
+	int link = hopseal_linksec_find(mesh->linksec, peer);
 
 	if (hint != NULL && reason == HOPSEAL_REASON_NONE) {
 		*hint = (struct hopseal_hint){0};
@@ -357,11 +358,15 @@ void hopseal_parent_handshake_ended(struct hopseal_mesh *mesh, const struct hops
 		/* Leave a new link time to bring its offer. */
 		mesh->connect_at += reason == HOPSEAL_REASON_NONE ? HOPSEAL_SECONDS(1) : 0;
 	}
+	if (reason == HOPSEAL_REASON_NONE || link == HOPSEAL_NO_LINK) {
+		return;
+	}
 	/* The parent has forgotten us and will not have us back. */
-	if (reason != HOPSEAL_REASON_NONE && mesh->parent != HOPSEAL_NO_LINK &&
-	    !hopseal_keymgmt_is_ready(mesh->keymgmt, mesh->parent) &&
-	    hopseal_addr_equal(peer, hopseal_linksec_peer(mesh->linksec, mesh->parent))) {
+	if (link == mesh->parent && !hopseal_keymgmt_is_ready(mesh->keymgmt, link)) {
 		hopseal_parent_lose(mesh, false);
+	}
+	if (link != mesh->parent && reason == HOPSEAL_REASON_PEER_FULL) {
+		hopseal_keymgmt_stop_trying(mesh->keymgmt, link);
 	}
 }
 

@@ -3,6 +3,9 @@
 /*
  * The radio acknowledges a frame before the node has found room for it. So the sender keeps what it
  * lately sent, and a node with no room names the frames that it must send again later.
+ *
+ * An ACK holds only a sequence number, so in a crowd a sender now and then takes another's for its
+ * own. The gap in its numbers shows that, and the frame is named too.
  */
 
 #include "mesh/internal.h"
@@ -42,6 +45,22 @@ bool hopseal_push_back(struct hopseal_mesh *mesh, int link, uint8_t sequence)
 	return true;
 }
 
+void hopseal_push_back_gap(struct hopseal_mesh *mesh, int link, uint8_t sequence)
+{
+	struct hopseal_mesh_link *l = &mesh->links[link];
+	int8_t ahead = (int8_t)(sequence - l->expected);
+
+	if (l->expects && ahead == 1 && hopseal_push_back_works(mesh, link)) {
+		l->missed = l->expected;
+		l->misses = true;
+	}
+	l->misses &= sequence != l->missed;
+	if (!l->expects || ahead >= 0 || ahead < -WINDOW) {
+		l->expected = sequence + 1;
+	}
+	l->expects = true;
+}
+
 void hopseal_push_back_write(struct hopseal_mesh *mesh, int link, struct hopseal_message *message)
 {
 	struct hopseal_mesh_link *l = &mesh->links[link];
@@ -51,14 +70,21 @@ void hopseal_push_back_write(struct hopseal_mesh *mesh, int link, struct hopseal
 	hopseal_cbor_put_int(w, HOPSEAL_CONTROL_PUSH_BACK);
 	hopseal_cbor_put_int(w, l->refused.first);
 	hopseal_cbor_put_int(w, l->refused.frames);
+	if (l->misses) {
+		hopseal_cbor_put_int(w, l->missed);
+	}
+	l->tells_miss = l->misses;
 	l->telling = l->refused.frames;
 	message->token = &l->refused;
 }
 
 void hopseal_push_back_sent(struct hopseal_mesh *mesh, int link, enum hopseal_mac_outcome outcome)
 {
+	struct hopseal_mesh_link *l = &mesh->links[link];
+
 	if (outcome == HOPSEAL_MAC_DELIVERED) {
-		mesh->links[link].refused.frames &= ~mesh->links[link].telling;
+		l->refused.frames &= ~l->telling;
+		l->misses &= !l->tells_miss;
 	}
 }
 
@@ -123,20 +149,29 @@ enum hopseal_reason hopseal_mesh_push_back(struct hopseal_mesh *mesh, int link,
 {
 	struct hopseal_refused *last = &mesh->links[link].returned;
 	struct hopseal_refused now;
+	int missed = -1;
 	uint32_t news;
 
 	now.first = (uint8_t)hopseal_cbor_get_uint(r, UINT8_MAX);
 	now.frames = hopseal_cbor_get_uint(r, UINT32_MAX);
+	if (r->left > 0) {
+		missed = (int)hopseal_cbor_get_uint(r, UINT8_MAX);
+	}
 	if (r->failed) {
 		return HOPSEAL_REASON_MESSAGE_MALFORMED;
 	}
 	/* It repeats itself until our radio has acknowledged it. */
 	news = now.first == last->first ? now.frames & ~last->frames : now.frames;
-	*last = now;
+	*last = now.frames != 0 ? now : *last;
 	HOPSEAL_EACH_PIECE(mesh, piece)
 	{
 		uint8_t bit = piece->sequence - now.first;
 
+		if (piece->state == HOPSEAL_PIECE_SENT && piece->link == link &&
+		    piece->sequence == missed) {
+			piece->link = HOPSEAL_NO_LINK;
+			hopseal_queue_recall(mesh, piece);
+		}
 		if (piece->state == HOPSEAL_PIECE_FREE || piece->link != link || bit >= WINDOW ||
 		    (now.frames >> bit & 1U) == 0 || piece->held) {
 			continue;

@@ -68,6 +68,20 @@ static bool needs_header(const struct hopseal_piece *piece, const struct hopseal
 	return !piece->held && (!piece->own || !hopseal_addr_equal(&piece->final, &message->peer));
 }
 
+/* A frame that goes again keeps its number, by which the neighbour knows a copy, until one passes
+ * it. */
+static void number(struct hopseal_mesh *mesh, struct hopseal_piece *piece, int link)
+{
+	HOPSEAL_EACH_PIECE(mesh, other)
+	{
+		if (other->state == HOPSEAL_PIECE_WAITING && other->link == link) {
+			other->link = HOPSEAL_NO_LINK;
+		}
+	}
+	piece->link = (int8_t)link;
+	piece->sequence = mesh->links[link].sequence++;
+}
+
 bool hopseal_mesh_next_data(struct hopseal_mesh *mesh, struct hopseal_message *message)
 {
 	struct hopseal_piece *next = NULL;
@@ -91,10 +105,8 @@ bool hopseal_mesh_next_data(struct hopseal_mesh *mesh, struct hopseal_message *m
 	if (next == NULL) {
 		return false;
 	}
-	/* Sent again on the same link it keeps its number, by which the neighbour knows a copy. */
 	if (link != HOPSEAL_NO_LINK && next->link != link) {
-		next->link = (int8_t)link;
-		next->sequence = mesh->links[link].sequence++;
+		number(mesh, next, link);
 	}
 	/* Its originator has left us since, so it must not teach anyone the way there. */
 	if (!next->own && hopseal_route_find(mesh, &next->originator) == HOPSEAL_NO_LINK) {
@@ -190,7 +202,7 @@ void hopseal_scheduler_service(struct hopseal_mesh *mesh)
 	{
 		if (piece->state == HOPSEAL_PIECE_WAITING && has_waited_out(mesh, piece)) {
 			hopseal_queue_drop(mesh, piece,
-					   piece->link == HOPSEAL_NO_LINK
+					   piece->link == HOPSEAL_NO_LINK && piece->failures == 0
 						   ? HOPSEAL_REASON_NO_ROUTE
 						   : HOPSEAL_REASON_UNDELIVERABLE);
 		}

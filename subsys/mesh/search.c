@@ -21,7 +21,7 @@
 
 /* A leaf is to be back within two polls and this long, and has so many tries in that time. */
 #define RETURN_TIME  HOPSEAL_SECONDS(60)
-#define RETURN_TRIES 5
+#define RETURN_TRIES 4
 /* A leaf whose parent would have answered a brief search makes a full one only after this. */
 #define FULL_DELAY   HOPSEAL_SECONDS(10)
 #define LOOK_EVERY   HOPSEAL_SECONDS(900)
@@ -37,8 +37,9 @@ void hopseal_search_start(struct hopseal_mesh *mesh, uint64_t delay)
 				    delay + hopseal_random(mesh->env, (uint32_t)first_wait(mesh)));
 
 	if (hopseal_mesh_is_asleep(mesh) && mesh->had_numbered_parent) {
-		mesh->search = (struct hopseal_search){
-			.full_at = at + FULL_DELAY, .full_round = DOUBLINGS_ASLEEP, .brief_at = at};
+		mesh->search = (struct hopseal_search){.full_at = at + FULL_DELAY,
+						       .full_round = DOUBLINGS_ASLEEP + 1,
+						       .brief_at = at};
 	} else {
 		mesh->search = (struct hopseal_search){
 			.full_at = at, .brief_at = at + FULL_DELAY, .brief_round = STRANDED};

@@ -14,14 +14,19 @@
 
 #include "mesh/internal.h"
 
+#define HALF_WAY 0x8000U
+
 /* In percent of a delivery. One request a while is enough, and none can go round for ever. */
 #define RELAY_SPACING   400
 /* A router of the first release states no number, so only time shows that it is not below us. */
 #define UNNUMBERED_HOLD HOPSEAL_SECONDS(2)
 
+/* Numbers go round. Of any two that differ, exactly one is the newer. */
 static bool is_newer(uint16_t number, uint16_t other)
 {
-	return (int16_t)(number - other) > 0;
+	uint16_t ahead = number - other;
+
+	return ahead == HALF_WAY ? number > other : ahead != 0 && ahead < HALF_WAY;
 }
 
 bool hopseal_sequence_allows(const struct hopseal_mesh *mesh, const struct hopseal_addr *addr,
@@ -86,8 +91,11 @@ static void request(struct hopseal_mesh_link *l, uint16_t number)
 void hopseal_sequence_ask(struct hopseal_mesh *mesh, int link)
 {
 	struct hopseal_mesh_link *l = &mesh->links[link];
+	uint16_t behind = mesh->offer.number - l->offer.number;
 
-	request(l, mesh->offer.number + (l->offer.cost >= mesh->least_cost));
+	/* One that is far behind catches up first, since our next number could look older to it. */
+	request(l,
+		mesh->offer.number + (l->offer.cost >= mesh->least_cost && behind < HALF_WAY / 2));
 }
 
 void hopseal_sequence_asked(struct hopseal_mesh *mesh, int link, uint16_t number)

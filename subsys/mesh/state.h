@@ -51,12 +51,19 @@ struct hopseal_mesh_link {
 	/* The number that we have asked it for, and the one that it waits for. */
 	uint16_t asked;
 	uint16_t awaited;
+	/* The numbers of our next data frame, of its next, and of one of its that never came. */
 	uint8_t sequence;
+	uint8_t expected;
+	uint8_t missed;
 	/* Frames in a row that it never acknowledged. */
 	uint8_t failures;
 	bool child: 1;
 	bool report_owed: 1;
 	bool report_wanted: 1;
+	/* Whether expected and missed hold, and whether the message in progress names that one. */
+	bool expects: 1;
+	bool misses: 1;
+	bool tells_miss: 1;
 	bool asking: 1;
 	bool awaiting: 1;
 	/* It may have rebooted, and so may now lie below us. Its next offer will show. */

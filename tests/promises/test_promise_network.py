@@ -123,3 +123,37 @@ def test_neither_image_takes_the_other_s_messages_for_damage(run):
         assert [
             reason for reason in node.counters if "malformed" in reason or "mic" in reason
         ] == []
+
+
+# Every router hears its two neighbours on a ring, which passes through the sink.
+RING = """\
+duration: 150s
+measure_from: 20s
+channel: {{exponent: 5, shadowing_db: 0, fading_db: 1}}
+config: {{reading_interval: 10s}}
+nodes:
+  - {{name: sink, at: [0, 0, 0], role: sink, firmware: {sink}}}
+  - {{name: a, at: [13, 7, 0], firmware: {new}}}
+  - {{name: b, at: [26, 7, 0], firmware: {old}}}
+  - {{name: c, at: [36, 0, 0], firmware: {new}}}
+  - {{name: d, at: [26, -7, 0], firmware: {new}}}
+  - {{name: e, at: [13, -7, 0], firmware: {old}}}
+events:
+  - {{at: 30s, power_off: sink}}
+  - {{at: 70s, power_on: sink}}
+  - {{at: 115s, power_off: a}}
+"""
+
+
+@pytest.mark.parametrize("sink", ["old", "new"])
+def test_a_mixed_ring_comes_through_outages_of_its_sink_and_of_a_router(
+    image, released_image, tmp_path, sink
+):
+    images = {"old": json.dumps(str(released_image)), "new": json.dumps(str(image))}
+    path = tmp_path / "ring.yaml"
+    path.write_text(RING.format(sink=images[sink], **images))
+    summary = runner.simulate(Scenario(path), tmp_path).summary
+    for name in "bcde":
+        assert summary.nodes[name].last_delivered_s > 135
+    for name in "cd":
+        assert summary.nodes[name].delivered == summary.nodes[name].made

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from layouts import write
 
 from hopseal.sim.console import read_events
 
@@ -23,6 +24,14 @@ class Outcome:
     @property
     def nodes(self) -> dict:
         return self.summary["nodes"]
+
+    def lost(self) -> int:
+        readings = self.summary["readings"]
+        assert readings["made"] > 0
+        return readings["made"] - readings["delivered"]
+
+    def counted(self, node: str, reason: str) -> int:
+        return self.nodes[node]["counters"].get(reason, 0)
 
     def events(self, node: str, kind: str) -> list[dict]:
         """Give a node's events of one kind, each with its time in seconds under `at`."""
@@ -45,6 +54,12 @@ def simulate(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., Outcome]
         return Outcome(out, json.loads((out / "summary.json").read_text("utf-8")))
 
     return run
+
+
+@pytest.fixture
+def on_host(simulate: Callable[..., Outcome], tmp_path: Path) -> Callable[..., Outcome]:
+    """Runs nodes and the other keys of a scenario on the host engine."""
+    return lambda nodes, **keys: simulate(write(tmp_path / "s.yaml", nodes, **keys), None)
 
 
 @pytest.fixture(scope="session")

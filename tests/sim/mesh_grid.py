@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Grids of routers 20 m apart. Run as a program, it prints what 50 and 500 of them cost."""
+"""Grids of routers 20 m apart. Run as a program, it prints what 50 to 1,000 of them cost."""
 
 import json
 import os
@@ -8,32 +8,33 @@ import tempfile
 import time
 from pathlib import Path
 
+from layouts import node, write
+
 from hopseal.sim import plan
 
 SPACING_M = 20
-SIZES = [(10, 5), (25, 20)]
+SIZES = [(10, 5), (25, 20), (40, 25)]
 
 
-def write_grid(path: Path, columns: int, rows: int) -> Path:
-    """Write a scenario with the sink in the middle, in which everything starts together."""
-    lines = [
-        "duration: 15min",
-        "measure_from: 5min",
-        "config: {reading_interval: 1min, max_neighbors: 16}",
-        "nodes:",
-    ]
+def grid(columns: int, rows: int) -> list[dict]:
+    """Give the nodes, with the sink in the middle."""
+    nodes = []
     for x in range(columns):
         for y in range(rows):
-            role = "sink" if (x, y) == (columns // 2, rows // 2) else "router"
             at = [SPACING_M * x, SPACING_M * y, 0]
-            lines.append(f"  - {{name: n{x}-{y}, at: {at}, role: {role}}}")
-    path.write_text("\n".join(lines) + "\n", "utf-8")
-    return path
+            is_sink = (x, y) == (columns // 2, rows // 2)
+            nodes.append(node("sink", at, "sink") if is_sink else node(f"n{x}-{y}", at))
+    return nodes
+
+
+def write_grid(path: Path, columns: int, rows: int, duration: str = "15min") -> Path:
+    """Write a scenario in which everything starts together."""
+    return write(path, grid(columns, rows), duration=duration, measure_from="5min")
 
 
 def measure(columns: int, rows: int, out: Path) -> str:
     """Run `hopseal sim` on a grid, and give its row of the table."""
-    scenario = write_grid(out / "grid.yaml", columns, rows)
+    scenario = write_grid(out / "grid.yaml", columns, rows, "20min")
     command = [sys.executable, "-m", "hopseal", "sim", scenario, "--engine", "host", "--out", out]
     quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
     started = time.monotonic()

@@ -30,3 +30,9 @@ def test_500_nodes_report_within_5_minutes_and_then_deliver_99_in_100(simulate, 
     assert run.summary["all_reporting_s"] <= 300
     assert readings["made"] > 4800
     assert readings["delivered"] >= 0.99 * readings["made"]
+
+
+def test_1000_nodes_deliver_995_in_1000_from_minute_5_to_minute_20(simulate, tmp_path):
+    run = simulate(write_grid(tmp_path / "grid.yaml", 40, 25, "20min"), None)
+    assert run.summary["readings"]["made"] > 14_000
+    assert run.lost() <= 0.005 * run.summary["readings"]["made"]

@@ -79,6 +79,7 @@ define("asked", "uint32", "Sequence number asked for")
 define("seeks", "uint32", "What the sender seeks", base.HEX)
 define("first_refused", "uint8", "Frame that bit 0 stands for")
 define("refused", "uint32", "Frames refused", base.HEX)
+define("missed", "uint8", "Frame that never came")
 define("noise_dbm", "int32", "Noise floor (dBm; 127 if not measured)")
 define("received", "uint8", "Frames received, modulo 256")
 define("heard_key_index", "uint8", "Key index of the newest frame heard")
@@ -270,6 +271,8 @@ local function control(r)
 			end
 		end
 		r:trailing("number pace_ms asked")
+	elseif name == "Push back" then
+		r:trailing("missed")
 	elseif name == "Beacon" then
 		r:trailing("number pace_ms seeks list_version")
 	elseif name == "Status" then
