@@ -92,6 +92,12 @@ void hopseal_keymgmt_set_use(struct hopseal_keymgmt *km, int link, enum hopseal_
  */
 bool hopseal_keymgmt_may_be_sink(const struct hopseal_keymgmt *km, const struct hopseal_addr *addr);
 
+/* The sink that our parent is or names. All zeros if it names none. */
+static inline const struct hopseal_addr *hopseal_keymgmt_sink(const struct hopseal_keymgmt *km)
+{
+	return &km->sink;
+}
+
 /* Whether another child would be admitted. */
 bool hopseal_keymgmt_has_room(const struct hopseal_keymgmt *km);
 

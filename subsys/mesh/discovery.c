@@ -95,6 +95,17 @@ static void take_hint(struct hopseal_mesh *mesh, struct beacon *b)
 	}
 }
 
+/* Whether it says that our parent has moved or has no route, or that a router has left us. */
+static bool upsets_tree(const struct hopseal_mesh *mesh, int link, const struct beacon *b)
+{
+	const struct hopseal_mesh_link *l = &mesh->links[link];
+
+	if (link == mesh->parent) {
+		return b->offer.depth != l->offer.depth;
+	}
+	return l->child && !b->names_us && !hopseal_mesh_sleeps(mesh, link);
+}
+
 enum hopseal_reason hopseal_mesh_beacon(struct hopseal_mesh *mesh, int link,
 					const struct hopseal_addr *from, struct hopseal_reader *r,
 					int8_t rssi_dbm)
@@ -119,6 +130,11 @@ enum hopseal_reason hopseal_mesh_beacon(struct hopseal_mesh *mesh, int link,
 	}
 	if (link == HOPSEAL_NO_LINK) {
 		take_hint(mesh, &b);
+		return HOPSEAL_REASON_NONE;
+	}
+	/* Any of its neighbours could have made the beacon, so such news must come in a report. */
+	if (upsets_tree(mesh, link, &b)) {
+		mesh->links[link].report_wanted = true;
 		return HOPSEAL_REASON_NONE;
 	}
 	if (!is_search(&b)) {

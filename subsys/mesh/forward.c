@@ -9,6 +9,8 @@
  * hops left has gone round and round.
  */
 #define HOPS_CIRCLED (HOPSEAL_HOPS_TURNED - HOPSEAL_DEPTH_MAX * 3 / 4)
+/* A frame of ours that comes back later than this may have been kept by a former parent. */
+#define RETURN_TIME  HOPSEAL_SECONDS(30)
 
 /* Compares a frame with the one before by FNV-1a; its sender is authenticated and gains nothing. */
 static bool is_copy(struct hopseal_mesh_link *l, const struct hopseal_rx *rx)
@@ -25,18 +27,33 @@ static bool is_copy(struct hopseal_mesh_link *l, const struct hopseal_rx *rx)
 }
 
 /* What a frame on its way to the sink shows about the tree. */
-static void note_ascent(struct hopseal_mesh *mesh, int link, const struct hopseal_addr *originator,
-			uint8_t hops_left)
+static void note_ascent(struct hopseal_mesh *mesh, int link)
 {
 	hopseal_neighbor_set_child(mesh, link, true);
-	if (mesh->parent != HOPSEAL_NO_LINK && hops_left < HOPS_CIRCLED &&
-	    (hopseal_addr_equal(originator, &mesh->env->addr) ||
-	     hopseal_addr_equal(originator, hopseal_linksec_peer(mesh->linksec, mesh->parent)))) {
-		hopseal_count(mesh->env, HOPSEAL_REASON_LOOP);
-		hopseal_parent_lose(mesh, false);
-	}
 	/* The child has missed that we have no route. */
 	mesh->links[link].report_owed |= !hopseal_mesh_has_route(mesh);
+}
+
+/*
+ * Any child can put our name on a frame. So only one that we lately sent up counts as ours, and not
+ * if it is easy to guess, as a presence packet or the end of a datagram is.
+ */
+static bool has_returned(struct hopseal_mesh *mesh, const struct hopseal_piece *piece)
+{
+	if (piece->len <= HOPSEAL_PRESENCE_SIZE ||
+	    (piece->data[0] << 8 & HOPSEAL_FRAGMENT_MASK) == HOPSEAL_FRAGMENT_LATER ||
+	    !hopseal_addr_equal(&piece->originator, &mesh->env->addr)) {
+		return false;
+	}
+	HOPSEAL_EACH_PIECE(mesh, sent)
+	{
+		if ((sent->own || sent->returned) && hopseal_piece_is_for_sink(sent) &&
+		    (hopseal_piece_waits(sent) || mesh->env->now < sent->at + RETURN_TIME) &&
+		    memcmp(sent->data, piece->data, sizeof(piece->data)) == 0) {
+			return true;
+		}
+	}
+	return false;
 }
 
 /*
@@ -73,6 +90,11 @@ static enum hopseal_reason forward(struct hopseal_mesh *mesh, const struct hopse
 				  : HOPSEAL_MIN(hops_left - 1, HOPSEAL_HOPS_TURNED);
 	piece.len = (uint8_t)r->left;
 	hopseal_get(r, piece.data, r->left);
+	piece.returned = has_returned(mesh, &piece);
+	if (piece.returned && hops_left < HOPS_CIRCLED && mesh->parent != HOPSEAL_NO_LINK) {
+		hopseal_count(mesh->env, HOPSEAL_REASON_LOOP);
+		hopseal_parent_lose(mesh, false);
+	}
 	return hopseal_admit_forwarded(mesh, rx->link, rx->frame.sequence, &piece);
 }
 
@@ -127,10 +149,14 @@ enum hopseal_reason hopseal_mesh_receive(struct hopseal_mesh *mesh, const struct
 		return HOPSEAL_REASON_ROLE;
 	}
 	if (for_sink) {
-		note_ascent(mesh, rx->link, &datagram->source, hops_left);
+		note_ascent(mesh, rx->link);
 	}
 	if (mesh->links[rx->link].child && hops_left > HOPSEAL_HOPS_TURNED &&
 	    !hopseal_addr_equal(&datagram->source, &mesh->env->addr)) {
+		/* The sink lies below nobody. */
+		if (hopseal_addr_equal(&datagram->source, hopseal_keymgmt_sink(mesh->keymgmt))) {
+			return HOPSEAL_REASON_ROLE;
+		}
 		hopseal_route_learn(mesh, &datagram->source, rx->link);
 	}
 	return for_us ? deliver(mesh, rx, &r, datagram)

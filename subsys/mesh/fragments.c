@@ -95,6 +95,19 @@ void hopseal_fragments_service(struct hopseal_mesh *mesh)
 	}
 }
 
+/* One originator may use every buffer only while no other needs one. */
+static bool is_shut_out(const struct hopseal_mesh *mesh, const struct hopseal_addr *originator)
+{
+	const struct hopseal_addr *holder = &mesh->reassemblies[0].originator;
+	size_t held = 1;
+
+	for (size_t i = 1; i < CONFIG_HOPSEAL_REASSEMBLY_BUFFERS; i++) {
+		held += hopseal_addr_equal(&mesh->reassemblies[i].originator, holder);
+	}
+	return held > 1 && held == CONFIG_HOPSEAL_REASSEMBLY_BUFFERS &&
+	       !hopseal_addr_equal(originator, holder);
+}
+
 static struct hopseal_reassembly *buffer_for(struct hopseal_mesh *mesh,
 					     const struct hopseal_datagram *addresses, uint16_t tag,
 					     uint16_t size)
@@ -113,7 +126,8 @@ static struct hopseal_reassembly *buffer_for(struct hopseal_mesh *mesh,
 			spare = buffer;
 		}
 	}
-	if (spare->size != 0 && mesh->env->now < spare->heard_at + SILENCE_MIN) {
+	if (spare->size != 0 && mesh->env->now < spare->heard_at + SILENCE_MIN &&
+	    !is_shut_out(mesh, &addresses->source)) {
 		return NULL;
 	}
 	if (spare->size != 0) {

@@ -292,11 +292,14 @@ void hopseal_scheduler_service(struct hopseal_mesh *mesh);
 
 /* presence.c: renewing the ways down after a path has changed. */
 
+#define HOPSEAL_PRESENCE_SIZE 3
+
 static inline void hopseal_presence_path_changed(struct hopseal_mesh *mesh)
 {
 	mesh->epoch_owed = true;
 }
 
+void hopseal_presence_revoked(struct hopseal_mesh *mesh);
 void hopseal_presence_service(struct hopseal_mesh *mesh);
 
 /* parent.c: choosing a parent, and repair. */

@@ -24,6 +24,7 @@ void hopseal_mesh_init(struct hopseal_mesh *mesh, struct hopseal_env *env,
 	mesh->detach_at = HOPSEAL_NEVER;
 	mesh->choose_at = HOPSEAL_NEVER;
 	mesh->presence_at = HOPSEAL_NEVER;
+	mesh->restate_at = HOPSEAL_NEVER;
 	hopseal_beacons_restart(mesh);
 	hopseal_search_start(mesh, 0);
 }

@@ -368,6 +368,7 @@ void hopseal_mesh_link_event(struct hopseal_mesh *mesh, const struct hopseal_eve
 		hopseal_parent_handshake_ended(mesh, event->peer, HOPSEAL_REASON_NONE);
 		break;
 	case HOPSEAL_EVENT_REVOCATION:
+		hopseal_presence_revoked(mesh);
 		/* Beacons name the list, and those that lack it should hear of it soon. */
 		hopseal_beacons_reset(mesh);
 		break;

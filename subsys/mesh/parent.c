@@ -39,6 +39,8 @@
 /* Requests for a newer sequence number. */
 #define ASK_FIRST       HOPSEAL_SECONDS(1)
 #define ASK_DOUBLINGS   3
+/* Nobody is below a router that has been without a route for so long. */
+#define NUMBER_LIFE     HOPSEAL_SECONDS(120)
 /* A shaky parent is left for anything that works. */
 #define SETTLE_SHAKY    HOPSEAL_SECONDS(5)
 
@@ -295,6 +297,7 @@ static void detach(struct hopseal_mesh *mesh)
 	forget_hints(mesh);
 	mesh->connect_at = mesh->env->now;
 	mesh->connect_failures = 0;
+	(void)has_come(mesh, mesh->adopted_at);
 	hopseal_search_start(mesh, hopseal_mesh_time(mesh, HOPSEAL_NO_LINK, HOLD_DOWN));
 }
 
@@ -463,6 +466,11 @@ static void improve_parent(struct hopseal_mesh *mesh)
 static void choose(struct hopseal_mesh *mesh)
 {
 	mesh->choose_at = HOPSEAL_NEVER;
+	/* Numbers wrap, so forged ones can stand in a circle in which no request is ever met. */
+	if (mesh->env->role == HOPSEAL_ROLE_ROUTER && !hopseal_mesh_has_route(mesh) &&
+	    mesh->offer.numbered && has_come(mesh, mesh->adopted_at + NUMBER_LIFE)) {
+		mesh->offer.numbered = false;
+	}
 	if (mesh->parent == HOPSEAL_NO_LINK) {
 		find_parent(mesh);
 	} else {

@@ -4,6 +4,9 @@
  * Routes down are learned from frames that go up. So when a path changes, the news runs down the
  * tree as a new epoch, and every node below sends the sink an empty packet. A sleeper would hear of
  * it too late, so its parent sends that packet in its name.
+ *
+ * A router that has been revoked may have drawn any route to itself, so each new list has every
+ * node send that packet too.
  */
 
 #include "mesh/internal.h"
@@ -14,9 +17,11 @@
 #define QUEUED_MAX    (CONFIG_HOPSEAL_QUEUE_FRAMES / 2)
 #define SLEEPER_GAP   HOPSEAL_MS(50)
 #define SLEEPER_RETRY HOPSEAL_SECONDS(2)
+/* Time for a list to reach the revoked node's neighbours, and for its last frames to drain. */
+#define RESTATE_DELAY HOPSEAL_SECONDS(60)
 
 /* IPv6 with both addresses elided and "no next header", which any IP stack drops in silence. */
-static const uint8_t empty_packet[] = {0x7a, 0x33, 59};
+static const uint8_t empty_packet[HOPSEAL_PRESENCE_SIZE] = {0x7a, 0x33, 59};
 
 bool hopseal_mesh_is_presence(const struct hopseal_datagram *datagram)
 {
@@ -42,19 +47,38 @@ static void send_presence(struct hopseal_mesh *mesh, int link)
 	(void)hopseal_queue_add(mesh, &piece);
 }
 
-static void begin_epoch(struct hopseal_mesh *mesh)
+/* For us and our sleepers. */
+static void owe_presence(struct hopseal_mesh *mesh, bool tell_children)
 {
-	mesh->epoch_owed = false;
-	mesh->offer.epoch++;
-	mesh->epoch_at = mesh->env->now + EPOCH_SPACING;
 	mesh->presence_owed = true;
 	mesh->presence_at = HOPSEAL_MIN(mesh->presence_at, hopseal_after_about(mesh->env, DELAY));
 	for (int link = 0; link < mesh->env->link_end; link++) {
 		struct hopseal_mesh_link *l = &mesh->links[link];
 
 		l->presence_owed = l->child && hopseal_mesh_sleeps(mesh, link);
-		l->report_owed |= l->child && !l->presence_owed;
+		l->report_owed |= tell_children && l->child && !l->presence_owed;
 	}
+}
+
+static void begin_epoch(struct hopseal_mesh *mesh)
+{
+	mesh->epoch_owed = false;
+	mesh->offer.epoch++;
+	mesh->epoch_at = mesh->env->now + EPOCH_SPACING;
+	owe_presence(mesh, true);
+}
+
+void hopseal_presence_revoked(struct hopseal_mesh *mesh)
+{
+	mesh->restate_at = hopseal_after_about(mesh->env, RESTATE_DELAY);
+}
+
+/* The parent's report replaces whatever was forged under its broadcast key. */
+static void restate(struct hopseal_mesh *mesh)
+{
+	mesh->restate_at = HOPSEAL_NEVER;
+	mesh->links[mesh->parent].report_wanted = true;
+	owe_presence(mesh, false);
 }
 
 /* Sends one, and gives the time until the next. */
@@ -94,6 +118,9 @@ void hopseal_presence_service(struct hopseal_mesh *mesh)
 	}
 	if (mesh->epoch_owed && hopseal_due(mesh->env, mesh->epoch_at)) {
 		begin_epoch(mesh);
+	}
+	if (hopseal_due(mesh->env, mesh->restate_at)) {
+		restate(mesh);
 	}
 	if (hopseal_due(mesh->env, mesh->presence_at)) {
 		uint64_t wait = send_next(mesh);

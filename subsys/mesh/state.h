@@ -121,6 +121,8 @@ struct hopseal_piece {
 	uint8_t reserves;
 	uint8_t hops_left;
 	bool own: 1;
+	/* It is a copy of one of ours, which a child has handed back. */
+	bool returned: 1;
 	/* It was made while the way to the sink was crowded, and waits for its turn. */
 	bool paced: 1;
 	/* A multicast that has been broadcast, and is held for its audience. */
@@ -247,6 +249,8 @@ struct hopseal_mesh {
 	bool presence_owed;
 	uint64_t epoch_at;
 	uint64_t presence_at;
+	/* When we undo what a node that has been revoked may have said in our name. */
+	uint64_t restate_at;
 	/* The last parent was of a release that answers a brief search. */
 	bool had_numbered_parent;
 	/* When to think about parents again, and the earliest for the next handshake with one. */

@@ -83,6 +83,25 @@ static enum hopseal_reason take_message(struct hopseal_node *node, const struct 
 	return deliver(node, a, way, &a->datagram, &a->headers);
 }
 
+/* Every neighbour of its sender could have made a broadcast, so it must not pass for more. */
+static bool may_be_broadcast(const struct hopseal_headers *headers)
+{
+	return headers->destination[0] == IPV6_MULTICAST &&
+	       headers->udp.destination_port != HOPSEAL_UDP_READINGS;
+}
+
+/* Only a sink may send from the anycast address, under any prefix. */
+static bool usurps_sink(const struct hopseal_node *node, const struct hopseal_datagram *datagram,
+			const struct hopseal_headers *headers)
+{
+	static const uint8_t anycast[] = {0, 0, 0, 0xff, 0xfe, 0, 0, 1};
+	const uint8_t *claimed = &headers->source[sizeof(headers->source) - sizeof(anycast)];
+
+	return memcmp(claimed, anycast, sizeof(anycast)) == 0 &&
+	       (node->env.role == HOPSEAL_ROLE_SINK ||
+		!hopseal_keymgmt_may_be_sink(&node->keymgmt, &datagram->source));
+}
+
 static enum hopseal_reason take_data(struct hopseal_node *node, const struct arrival *a)
 {
 	struct hopseal_datagram datagram;
@@ -101,6 +120,10 @@ static enum hopseal_reason take_data(struct hopseal_node *node, const struct arr
 	}
 	if (hopseal_mesh_is_presence(&datagram)) {
 		return HOPSEAL_REASON_NONE;
+	}
+	if ((hopseal_frame_is_broadcast(&a->rx.frame) && !may_be_broadcast(&headers)) ||
+	    usurps_sink(node, &datagram, &headers)) {
+		return HOPSEAL_REASON_ROLE;
 	}
 	/* A sleeper gets a multicast in a frame of its own. */
 	if (headers.destination[0] == IPV6_MULTICAST && hopseal_mac_own_sleep(&node->mac) != 0 &&

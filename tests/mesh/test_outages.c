@@ -8,7 +8,6 @@
 #include "tree.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "node/node.h"
 
@@ -274,19 +273,7 @@ static void run_trial(uint64_t seed)
 
 static void every_node_returns_in_time_with_no_loop_and_no_unexplained_loss(void **state)
 {
-	const char *seeds = getenv("HOPSEAL_SEEDS");
-	uint64_t first = 1;
-	uint64_t last = LAYOUTS;
-
-	if (seeds != NULL) {
-		char *dash;
-
-		first = strtoull(seeds, &dash, 10);
-		last = *dash == '-' ? strtoull(&dash[1], NULL, 10) : first;
-	}
-	for (uint64_t seed = first; seed <= last; seed++) {
-		run_trial(seed);
-	}
+	tree_run_seeds(run_trial, LAYOUTS);
 	print_message("slowest: router %.0f s both ways; leaf %.0f s up, then %.0f s down\n",
 		      (double)slowest_up[0] / 1e6, (double)slowest_up[1] / 1e6,
 		      (double)slowest_down[1] / 1e6);

@@ -2,6 +2,8 @@
 
 #include "tree.h"
 
+#include <stdlib.h>
+
 #include "mesh/internal.h"
 #include "node/node.h"
 #include "services/readings/format.h"
@@ -108,4 +110,20 @@ size_t tree_readings_held(const struct member *holder, const struct member *orig
 			 hopseal_udp_parse(&datagram, &udp) == 0 && is_missing(origin, &udp);
 	}
 	return count;
+}
+
+void tree_run_seeds(void (*run_trial)(uint64_t seed), uint64_t last)
+{
+	const char *seeds = getenv("HOPSEAL_SEEDS");
+	uint64_t first = 1;
+
+	if (seeds != NULL) {
+		char *dash;
+
+		first = strtoull(seeds, &dash, 10);
+		last = *dash == '-' ? strtoull(&dash[1], NULL, 10) : first;
+	}
+	for (uint64_t seed = first; seed <= last; seed++) {
+		run_trial(seed);
+	}
 }

@@ -16,4 +16,7 @@ bool tree_leads_down(const struct member *sink, const struct member *member);
 /* How many of the origin's readings that no sink has printed the holder has yet to pass on. */
 size_t tree_readings_held(const struct member *holder, const struct member *origin);
 
+/* Runs the seeds from 1 to last, or those of HOPSEAL_SEEDS=FIRST-LAST. */
+void tree_run_seeds(void (*run_trial)(uint64_t seed), uint64_t last);
+
 #endif /* MESH_TREE_H_ */
