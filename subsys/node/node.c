@@ -58,8 +58,11 @@ void hopseal_node_leave(struct hopseal_node *node)
 		node->depth--;
 		return;
 	}
-	env->wake_at = HOPSEAL_NEVER;
-	hopseal_services_turn(node);
+	if (!node->unchanged || env->now >= env->wake_at) {
+		env->wake_at = HOPSEAL_NEVER;
+		hopseal_services_turn(node);
+	}
+	node->unchanged = false;
 	hopseal_transmit_service(node);
 	hopseal_mac_service(&node->mac, hopseal_mac_own_sleep(&node->mac) != 0 &&
 						hopseal_keymgmt_awaits_peer(&node->keymgmt));

@@ -49,6 +49,8 @@ struct hopseal_node {
 	uint8_t sequence;
 	/* How many calls into the node are in progress; callbacks make it more than one. */
 	uint8_t depth;
+	/* This call has left the services as they were, so their deadlines stand. */
+	bool unchanged;
 	bool running;
 };
 

@@ -187,6 +187,13 @@ static enum hopseal_reason take_unproven(struct hopseal_node *node, const struct
 	return reason;
 }
 
+/* What anyone can send in a flood should cost little. */
+static bool changes_nothing(enum hopseal_reason reason)
+{
+	return reason == HOPSEAL_REASON_COOKIE_NEEDED || reason == HOPSEAL_REASON_REPLAY ||
+	       reason == HOPSEAL_REASON_UNSECURED || reason == HOPSEAL_REASON_FRAME_MALFORMED;
+}
+
 /* For the energy account alone. */
 static bool is_for_keys(const struct arrival *a)
 {
@@ -233,6 +240,7 @@ void hopseal_node_received_at(struct hopseal_node *node, const uint8_t *frame, s
 		break;
 	}
 	hopseal_count(&node->env, reason);
+	node->unchanged = changes_nothing(reason);
 	/* A HELLO holds a key. */
 	hopseal_wipe(a.rx.buffer, sizeof(a.rx.buffer));
 	hopseal_node_leave(node);

@@ -46,9 +46,15 @@ struct trial {
 	size_t perished[NODES_MAX];
 };
 
-/* The longest that was seen, for routers and for leaves. */
-static uint64_t slowest_up[2];
-static uint64_t slowest_down[2];
+enum {
+	ROUTER,
+	REPAIRING_ROUTER,
+	LEAF,
+};
+
+/* The longest that was seen. */
+static uint64_t slowest_up[LEAF + 1];
+static uint64_t slowest_down;
 
 static size_t draw(struct trial *t, size_t bound)
 {
@@ -138,8 +144,9 @@ static void check_node(struct trial *t, size_t i)
 	bool is_leaf = t->roles[i] == HOPSEAL_ROLE_LEAF;
 	uint64_t now = story_now(t->story);
 	uint64_t since = HOPSEAL_MAX(HOPSEAL_MAX(t->last_on, t->last_off), t->up_at[i]);
-	uint64_t bound =
-		now < t->last_off + ROUTER_REPAIRED + ROUTER_BACK ? ROUTER_REPAIRED : ROUTER_BACK;
+	bool repairs = t->last_off + ROUTER_REPAIRED > since + ROUTER_BACK;
+	size_t kind = is_leaf ? LEAF : ROUTER + repairs;
+	uint64_t due = repairs ? t->last_off + ROUTER_REPAIRED : since + ROUTER_BACK;
 	bool leads_down = sink != NULL && tree_leads_down(sink, member);
 
 	if (sink == NULL || leads_down) {
@@ -149,10 +156,11 @@ static void check_node(struct trial *t, size_t i)
 	if (is_leaf ? sink != NULL : leads_down) {
 		t->up_at[i] = now;
 		since = now;
+		due = now;
 	}
-	slowest_up[is_leaf] = HOPSEAL_MAX(slowest_up[is_leaf], now - since);
-	slowest_down[is_leaf] = HOPSEAL_MAX(slowest_down[is_leaf], now - t->down_at[i]);
-	if (now - since > (is_leaf ? LEAF_BACK : bound) || now - t->down_at[i] > ROUTE_BACK) {
+	slowest_up[kind] = HOPSEAL_MAX(slowest_up[kind], now - since);
+	slowest_down = HOPSEAL_MAX(slowest_down, now - t->down_at[i]);
+	if (now > (is_leaf ? since + LEAF_BACK : due) || now - t->down_at[i] > ROUTE_BACK) {
 		fail_msg("seed %d: at %.0f s node %zu has had no way %s for too long", (int)t->seed,
 			 (double)now / 1e6, i, sink == NULL ? "up" : "down");
 	}
@@ -274,9 +282,10 @@ static void run_trial(uint64_t seed)
 static void every_node_returns_in_time_with_no_loop_and_no_unexplained_loss(void **state)
 {
 	tree_run_seeds(run_trial, LAYOUTS);
-	print_message("slowest: router %.0f s both ways; leaf %.0f s up, then %.0f s down\n",
-		      (double)slowest_up[0] / 1e6, (double)slowest_up[1] / 1e6,
-		      (double)slowest_down[1] / 1e6);
+	print_message(
+		"slowest: router %.0f s, or %.0f s after a cut; leaf %.0f s; way down %.0f s\n",
+		(double)slowest_up[ROUTER] / 1e6, (double)slowest_up[REPAIRING_ROUTER] / 1e6,
+		(double)slowest_up[LEAF] / 1e6, (double)slowest_down / 1e6);
 }
 
 int main(void)
