@@ -15,3 +15,4 @@ events:
   - {at: 22s, revoke: stolen}
   - {at: 27s, console: {node: sink, line: hopseal counters}}
   - {at: 28s, reboot: sink}
+  - {at: 30s, reboot: stolen}

@@ -88,7 +88,7 @@ static void take_hint(struct hopseal_mesh *mesh, struct beacon *b)
 		hopseal_keymgmt_doubt(mesh->keymgmt, link);
 	}
 	if (link == HOPSEAL_NO_LINK || link != mesh->parent) {
-		if (is_search(b) || (!b->has_room && !hopseal_search_is_stranded(mesh))) {
+		if (is_search(b) || (!b->has_room && !hopseal_mesh_is_stranded(mesh))) {
 			b->offer.depth = HOPSEAL_NO_DEPTH;
 		}
 		hopseal_hint_take(mesh, b->from, &b->offer, b->loss_db);

@@ -31,7 +31,8 @@ static bool has_offer(const struct hopseal_mesh *mesh, const struct hopseal_hint
 
 bool hopseal_hint_is_usable(const struct hopseal_mesh *mesh, const struct hopseal_hint *hint)
 {
-	return has_offer(mesh, hint) && mesh->env->now >= hint->banned_until;
+	return has_offer(mesh, hint) && mesh->env->now >= hint->banned_until &&
+	       (!hint->faint || hopseal_mesh_has_route(mesh) || hopseal_mesh_is_stranded(mesh));
 }
 
 static bool seems_deaf(const struct hopseal_hint *hint)
@@ -70,6 +71,7 @@ void hopseal_hint_take(struct hopseal_mesh *mesh, const struct hopseal_addr *add
 	hint.offer = *offer;
 	hopseal_path_add(&hint.path, loss_db);
 	hint.path_cost = hopseal_txpower_path_cost(mesh->txpower, &hint.path);
+	hint.faint = !hopseal_txpower_reaches(mesh->txpower, &hint.path);
 	if (slot == NULL) {
 		uint64_t most = uselessness(mesh, &hint, false);
 		size_t bans = 0;

@@ -44,6 +44,14 @@ static inline bool hopseal_mesh_has_route(const struct hopseal_mesh *mesh)
 	return mesh->offer.depth != HOPSEAL_NO_DEPTH;
 }
 
+/* After so many searches, the last at full power, a node tries even a faint or full neighbour. */
+#define HOPSEAL_SEARCHES_STRANDED 4
+
+static inline bool hopseal_mesh_is_stranded(const struct hopseal_mesh *mesh)
+{
+	return !hopseal_mesh_has_route(mesh) && mesh->search.sent >= HOPSEAL_SEARCHES_STRANDED;
+}
+
 /* Frames in a row after which a neighbour is not relied on. */
 #define HOPSEAL_FAILURES_SHAKY 3
 
@@ -189,7 +197,6 @@ uint32_t hopseal_short_name(const struct hopseal_addr *addr);
 void hopseal_search_start(struct hopseal_mesh *mesh, uint64_t delay);
 /* A sleeper that has a parent looks round after about this long, unless it will do so sooner. */
 void hopseal_search_look(struct hopseal_mesh *mesh, uint64_t delay);
-bool hopseal_search_is_stranded(const struct hopseal_mesh *mesh);
 bool hopseal_search_next(struct hopseal_mesh *mesh, struct hopseal_message *message);
 
 /* queue.c: the pool of frames that wait for the radio. */

@@ -312,9 +312,11 @@ static void delay_connecting(struct hopseal_mesh *mesh)
 
 static void court(struct hopseal_mesh *mesh, struct hopseal_hint *hint, bool urgent)
 {
+	/* An orphan does not sit out a poor handshake once it has heard of a far better parent. */
+	bool overtakes = urgent && hint_total(hint) < mesh->courted_cost / 2;
 	int err;
 
-	if (!has_come(mesh, mesh->connect_at)) {
+	if (!overtakes && !has_come(mesh, mesh->connect_at)) {
 		return;
 	}
 	/* Nodes that hear one beacon together must not all answer it together. */
@@ -326,6 +328,7 @@ static void court(struct hopseal_mesh *mesh, struct hopseal_hint *hint, bool urg
 		return;
 	}
 	err = hopseal_keymgmt_connect(mesh->keymgmt, &hint->addr, urgent);
+	mesh->courted_cost = err == 0 ? hint_total(hint) : 0;
 	if (err != 0 && err != -EALREADY) {
 		delay_connecting(mesh);
 		return;
@@ -354,6 +357,7 @@ void hopseal_parent_handshake_ended(struct hopseal_mesh *mesh, const struct hops
 			forget_hints(mesh);
 		}
 		mesh->courted = hopseal_addr_broadcast;
+		mesh->courted_cost = 0;
 		if (reason != HOPSEAL_REASON_NONE && mesh->parent != HOPSEAL_NO_LINK) {
 			damp(mesh, &mesh->moves, SETTLE_TIME, MOVE_DOUBLINGS);
 		}

@@ -16,8 +16,6 @@
 #define FIRST            400
 #define DOUBLINGS        6
 #define DOUBLINGS_ASLEEP 11
-/* After so many searches, the last at full power, a node asks even a full neighbour. */
-#define STRANDED         4
 
 /* A leaf is to be back within two polls and this long, and has so many tries in that time. */
 #define RETURN_TIME  HOPSEAL_SECONDS(60)
@@ -41,8 +39,9 @@ void hopseal_search_start(struct hopseal_mesh *mesh, uint64_t delay)
 						       .full_round = DOUBLINGS_ASLEEP + 1,
 						       .brief_at = at};
 	} else {
-		mesh->search = (struct hopseal_search){
-			.full_at = at, .brief_at = at + FULL_DELAY, .brief_round = STRANDED};
+		mesh->search = (struct hopseal_search){.full_at = at,
+						       .brief_at = at + FULL_DELAY,
+						       .brief_round = HOPSEAL_SEARCHES_STRANDED};
 	}
 }
 
@@ -52,11 +51,6 @@ void hopseal_search_look(struct hopseal_mesh *mesh, uint64_t delay)
 		mesh->search.brief_at =
 			HOPSEAL_MIN(mesh->search.brief_at, hopseal_after_about(mesh->env, delay));
 	}
-}
-
-bool hopseal_search_is_stranded(const struct hopseal_mesh *mesh)
-{
-	return !hopseal_mesh_has_route(mesh) && mesh->search.sent >= STRANDED;
 }
 
 static void plan_brief(struct hopseal_mesh *mesh)
@@ -114,9 +108,12 @@ bool hopseal_search_next(struct hopseal_mesh *mesh, struct hopseal_message *mess
 		seeks |= HOPSEAL_SEEKS_REPAIR;
 	}
 	/* A node that has had a parent has outgrown the weakest search. */
-	dbm = hopseal_txpower_search(mesh->txpower,
-				     looks ? STRANDED : s->sent + mesh->offer.numbered);
-	s->sent += s->sent < STRANDED;
+	dbm = hopseal_txpower_search(mesh->txpower, looks ? HOPSEAL_SEARCHES_STRANDED
+							  : s->sent + mesh->offer.numbered);
+	s->sent += s->sent < HOPSEAL_SEARCHES_STRANDED;
+	if (hopseal_mesh_is_stranded(mesh)) {
+		hopseal_parent_reconsider(mesh);
+	}
 	if (!hopseal_gate_allows(mesh->env, HOPSEAL_WORK_HANDSHAKE)) {
 		hopseal_count(mesh->env, looks ? HOPSEAL_REASON_NONE : HOPSEAL_REASON_NO_ENERGY);
 		return false;
@@ -125,6 +122,6 @@ bool hopseal_search_next(struct hopseal_mesh *mesh, struct hopseal_message *mess
 		return false;
 	}
 	s->sent_at = mesh->env->now;
-	seeks |= hopseal_search_is_stranded(mesh) ? HOPSEAL_SEEKS_ANYONE : 0;
+	seeks |= hopseal_mesh_is_stranded(mesh) ? HOPSEAL_SEEKS_ANYONE : 0;
 	return hopseal_beacon_write(mesh, message, dbm, seeks);
 }

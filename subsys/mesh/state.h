@@ -81,6 +81,8 @@ struct hopseal_hint {
 	struct hopseal_path path;
 	uint32_t path_cost;
 	uint8_t failures;
+	/* It is at the edge of our range, and is tried only when searching finds no other. */
+	bool faint;
 };
 
 struct hopseal_route {
@@ -257,8 +259,9 @@ struct hopseal_mesh {
 	uint64_t choose_at;
 	uint64_t connect_at;
 	uint8_t connect_failures;
-	/* The node that we last began a handshake with. */
+	/* The node that we last began a handshake with, and what its route would cost. */
 	struct hopseal_addr courted;
+	uint32_t courted_cost;
 
 	struct hopseal_piece queue[CONFIG_HOPSEAL_QUEUE_FRAMES];
 	uint16_t waiting;

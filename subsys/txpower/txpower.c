@@ -138,6 +138,13 @@ uint32_t hopseal_txpower_path_cost(const struct hopseal_txpower *tp,
 	return tp->policy->cost(tp, &worst);
 }
 
+bool hopseal_txpower_reaches(const struct hopseal_txpower *tp, const struct hopseal_path *path)
+{
+	struct hopseal_path worst = hopseal_path_at_worst(path, 0);
+
+	return hopseal_model_success(tp, tp->cap, &worst) > HOPSEAL_CERTAIN / 2;
+}
+
 void hopseal_txpower_service(struct hopseal_txpower *tp)
 {
 	uint8_t level = hopseal_due(tp->env, tp->open_until) ? tp->ack_needed : tp->cap;

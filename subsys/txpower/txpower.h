@@ -170,6 +170,9 @@ void hopseal_path_add(struct hopseal_path *path, int loss_db);
 uint32_t hopseal_txpower_path_cost(const struct hopseal_txpower *tp,
 				   const struct hopseal_path *path);
 
+/* Whether most attempts at full power would get over a path. */
+bool hopseal_txpower_reaches(const struct hopseal_txpower *tp, const struct hopseal_path *path);
+
 static inline uint32_t hopseal_txpower_link_cost(const struct hopseal_txpower *tp, int link)
 {
 	return tp->links[link].cost;

@@ -17,14 +17,22 @@ FRAMES_PER_REPORT = 32
 STATUS_INTERVAL_S = 600
 SILENT_POLLS = 40
 SILENT_AT_LEAST_S = 300
+LOOK_INTERVAL_S = 1350
+LOOK_LISTEN_S = 13e-3
+"""A sleeping leaf listens this long for a better parent."""
+PROBE_INTERVAL_S = 16
+"""A node that always listens polls its parent this often."""
+NOISE_INTERVAL_S = 600
+NOISE_LISTEN_S = 1e-3
 MEAN_KEY_AGE = 0.9
 """Jitter makes a rotation come, on average, at this share of its interval."""
 MEAN_POLL_GAP = 125 / 128
 """Likewise for a poll."""
 
 # What follows the security header. Each includes the compressed UDP header.
-REPORT_BYTES = 28
-STATUS_BYTES = 42
+REPORT_BYTES = 30
+STATUS_BYTES = 44
+BEACON_BYTES = 25
 HELLO_BYTES = 40
 UPDATE_BYTES = 7
 # UDP's headers, the credential and the COSE_Sign1, with a challenge of 16 bytes.
@@ -118,6 +126,14 @@ class Link:
         # The receiver is on while a message awaits its answer, so its later frames wake nothing.
         return replace(work, wake=len(HANDSHAKE_MESSAGES[::2])) + self._hellos()
 
+    def _looking_round(self, poll: Work) -> Work:
+        """Each second's share of checking the noise, and the parent or the choice of one."""
+        if not self._schedule.poll_interval_s:
+            return poll * (1 / PROBE_INTERVAL_S)
+        look = replace(_send(self._psdu(BEACON_BYTES)), listen=LOOK_LISTEN_S)
+        noise = Work(cpu=CPU_PER_FRAME_S, listen=NOISE_LISTEN_S, wake=1)
+        return look * (1 / LOOK_INTERVAL_S) + noise * (1 / NOISE_INTERVAL_S)
+
     def each_second(self, handshake: Work, signed_per_s: float) -> dict[str, Work]:
         """The mean work of one second, by its cause."""
         s = self._schedule
@@ -139,6 +155,7 @@ class Link:
         fetches = total.sent / (FRAMES_PER_REPORT - fetch.sent)
         own_reports = (total.heard + fetches) / FRAMES_PER_REPORT
         work["link reports"] = fetch * fetches + _send(report) * own_reports
+        work["looking round"] = self._looking_round(poll)
         silence_s = max(SILENT_POLLS * s.poll_interval_s, SILENT_AT_LEAST_S)
         work["keep-alives"] = self._hellos() * (1 / fetches // silence_s * fetches)
         return work
