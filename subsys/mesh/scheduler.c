@@ -74,7 +74,10 @@ static void number(struct hopseal_mesh *mesh, struct hopseal_piece *piece, int l
 {
 	HOPSEAL_EACH_PIECE(mesh, other)
 	{
-		if (other->state == HOPSEAL_PIECE_WAITING && other->link == link) {
+		/* A push-back must not take one that was sent a round of numbers ago for this. */
+		if (other->link == link && (other->state == HOPSEAL_PIECE_WAITING ||
+					    (other->state == HOPSEAL_PIECE_SENT &&
+					     other->sequence == mesh->links[link].sequence))) {
 			other->link = HOPSEAL_NO_LINK;
 		}
 	}

@@ -4,7 +4,8 @@
 
 #include "graph.h"
 
-#include "node/node.h"
+#include "common/cbor.h"
+#include "support/wire.h"
 
 #define PAYLOAD_MAX (HOPSEAL_MTU - 48)
 #define QUEUE       CONFIG_HOPSEAL_QUEUE_FRAMES
@@ -89,6 +90,32 @@ static void under_overload_each_datagram_arrives_or_is_counted(void **state)
 	assert_in_range(m[0]->datagrams, 2 * QUEUE, offered);
 	assert_int_equal(m[0]->datagrams + graph_counter(story, HOPSEAL_REASON_QUEUE_FULL),
 			 offered);
+}
+
+static void a_push_back_does_not_recall_an_old_frame_that_had_the_same_number(void **state)
+{
+	struct story *story = *state;
+	struct member **m = chain(story);
+	struct hopseal_mesh *mesh = &member_core(m[1])->mesh;
+	uint8_t number = mesh->links[mesh->parent].sequence;
+	uint8_t body[4];
+	struct hopseal_writer w = hopseal_writer_of(body, sizeof(body));
+	struct host_frame frame;
+
+	/* Each refusal takes a new number and no new room, so numbers come round first. */
+	for (size_t len = 1; len <= 2; len++) {
+		mesh->links[mesh->parent].sequence = number;
+		assert_int_equal(pattern_send(m[1], &hopseal_addr_sink, len), 0);
+		story_run(story, MS(100));
+	}
+	hopseal_cbor_put_int(&w, HOPSEAL_CONTROL_PUSH_BACK);
+	hopseal_cbor_put_int(&w, number);
+	hopseal_cbor_put_int(&w, 1);
+	frame = wire_from(m[0], m[1], 6, HOPSEAL_UDP_CONTROL, body, w.len);
+	member_hear(m[1], &frame);
+	story_run(story, SECONDS(2));
+	assert_int_equal(m[0]->datagrams, 3);
+	pattern_check(m[1], m[0], 2);
 }
 
 static void a_missing_route_is_an_error_at_the_sink_and_counted_there_for_others(void **state)
@@ -290,6 +317,7 @@ int main(void)
 		STORY(an_oversized_datagram_is_refused_whole),
 		STORY(a_full_queue_refuses_a_datagram_whole_and_keeps_the_others),
 		STORY(under_overload_each_datagram_arrives_or_is_counted),
+		STORY(a_push_back_does_not_recall_an_old_frame_that_had_the_same_number),
 		STORY(a_missing_route_is_an_error_at_the_sink_and_counted_there_for_others),
 		STORY(a_node_with_no_parent_counts_what_it_gives_up_on),
 		STORY(a_datagram_for_a_dead_node_is_counted_once),
