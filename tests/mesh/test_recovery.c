@@ -373,13 +373,15 @@ static void draw_layout(struct trial *t)
 
 static void find_honest_paths(struct trial *t)
 {
-	t->has_path[0] = true;
-	for (size_t step = 0; step < t->count * t->count; step++) {
-		size_t i = step % t->count;
+	struct member *const *members = t->story->members;
 
-		for (size_t via = 0; t->story->members[i] != t->forger && via < t->count; via++) {
-			t->has_path[i] |= t->in_range[i][via] && t->has_path[via] &&
-					  !is_leaf(t->story->members[via]);
+	t->has_path[0] = true;
+	for (size_t round = 0; round < t->count; round++) {
+		for (size_t i = 0; i < t->count; i++) {
+			for (size_t via = 0; members[i] != t->forger && via < t->count; via++) {
+				t->has_path[i] |= t->in_range[i][via] && t->has_path[via] &&
+						  !is_leaf(members[via]);
+			}
 		}
 	}
 }
