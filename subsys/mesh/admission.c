@@ -47,8 +47,7 @@ static size_t held_for(struct hopseal_mesh *mesh, const struct hopseal_addr *fin
 {
 	size_t count = 0;
 
-	HOPSEAL_EACH_PIECE(mesh, piece)
-	{
+	HOPSEAL_EACH_PIECE(mesh, piece) {
 		count += hopseal_piece_waits(piece) && hopseal_addr_equal(&piece->final, final);
 	}
 	return count;
@@ -58,8 +57,7 @@ static size_t pieces_with(struct hopseal_mesh *mesh, const struct hopseal_piece 
 {
 	size_t count = 0;
 
-	HOPSEAL_EACH_PIECE(mesh, other)
-	{
+	HOPSEAL_EACH_PIECE(mesh, other) {
 		count += hopseal_piece_waits(other) && hopseal_pieces_belong_together(piece, other);
 	}
 	return count;
@@ -72,8 +70,7 @@ static struct hopseal_piece *find_victim(struct hopseal_mesh *mesh,
 	struct hopseal_piece *victim = NULL;
 	size_t most = 0;
 
-	HOPSEAL_EACH_PIECE(mesh, piece)
-	{
+	HOPSEAL_EACH_PIECE(mesh, piece) {
 		size_t rest;
 
 		if (piece->state != HOPSEAL_PIECE_WAITING || hopseal_piece_is_for_sink(piece) ||
@@ -107,8 +104,7 @@ static size_t taken(struct hopseal_mesh *mesh, bool can_wait)
 	uint64_t now = mesh->env->now;
 	size_t count = mesh->waiting;
 
-	HOPSEAL_EACH_PIECE(mesh, piece)
-	{
+	HOPSEAL_EACH_PIECE(mesh, piece) {
 		if (piece->state == HOPSEAL_PIECE_SENT) {
 			count += can_wait && now < piece->at + unsettled;
 		} else if (piece->state == HOPSEAL_PIECE_WAITING && now < piece->at) {
@@ -174,8 +170,7 @@ static bool is_complete(struct hopseal_mesh *mesh, const struct hopseal_piece *p
 	size_t first_len = 0;
 	size_t later = 0;
 
-	HOPSEAL_EACH_PIECE(mesh, other)
-	{
+	HOPSEAL_EACH_PIECE(mesh, other) {
 		if (!hopseal_piece_waits(other) || !hopseal_pieces_belong_together(piece, other)) {
 			continue;
 		}
@@ -207,8 +202,7 @@ static bool gather(struct hopseal_mesh *mesh, const struct hopseal_piece *piece,
 	}
 	added = hopseal_queue_add(mesh, piece);
 	at = is_complete(mesh, added) ? 0 : mesh->env->now + GATHER_TIME;
-	HOPSEAL_EACH_PIECE(mesh, other)
-	{
+	HOPSEAL_EACH_PIECE(mesh, other) {
 		if (other->state == HOPSEAL_PIECE_WAITING &&
 		    hopseal_pieces_belong_together(added, other)) {
 			other->at = at;

@@ -123,7 +123,7 @@ enum hopseal_reason hopseal_mesh_beacon(struct hopseal_mesh *mesh, int link,
 		hopseal_beacons_answer(mesh, b.dbm, (b.seeks & HOPSEAL_SEEKS_BRIEFLY) != 0);
 	}
 	if ((b.seeks & HOPSEAL_SEEKS_AS_ROUTER) != 0) {
-		hopseal_neighbor_check_parent(mesh);
+		hopseal_reports_check_parent(mesh);
 	}
 	if (b.offer.depth == HOPSEAL_DEPTH_MAX && !hopseal_mesh_has_route(mesh)) {
 		hopseal_count(mesh->env, HOPSEAL_REASON_TOO_DEEP);

@@ -45,8 +45,7 @@ static bool has_returned(struct hopseal_mesh *mesh, const struct hopseal_piece *
 	    !hopseal_addr_equal(&piece->originator, &mesh->env->addr)) {
 		return false;
 	}
-	HOPSEAL_EACH_PIECE(mesh, sent)
-	{
+	HOPSEAL_EACH_PIECE(mesh, sent) {
 		if ((sent->own || sent->returned) && hopseal_piece_is_for_sink(sent) &&
 		    (hopseal_piece_waits(sent) || mesh->env->now < sent->at + RETURN_TIME) &&
 		    memcmp(sent->data, piece->data, sizeof(piece->data)) == 0) {

@@ -120,3 +120,10 @@ void hopseal_hint_ban(struct hopseal_mesh *mesh, struct hopseal_hint *hint,
 	hint->banned_until = hopseal_after_about(mesh->env, first << hint->failures);
 	hint->failures = HOPSEAL_MIN(hint->failures + 1, most);
 }
+
+void hopseal_hints_forget(struct hopseal_mesh *mesh)
+{
+	for (size_t i = 0; i < HOPSEAL_HINTS; i++) {
+		mesh->hints[i].offer.depth = HOPSEAL_NO_DEPTH;
+	}
+}

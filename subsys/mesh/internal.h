@@ -95,6 +95,16 @@ static inline void hopseal_parent_reconsider(struct hopseal_mesh *mesh)
 	mesh->choose_at = hopseal_after(mesh->env, 0);
 }
 
+/* Whether a time has come; if not, the choice is made again when it does. */
+static inline bool hopseal_parent_has_come(struct hopseal_mesh *mesh, uint64_t at)
+{
+	if (hopseal_due(mesh->env, at)) {
+		return true;
+	}
+	mesh->choose_at = HOPSEAL_MIN(mesh->choose_at, at);
+	return false;
+}
+
 /* header.c */
 
 /* Of the first two bytes of a fragment. */
@@ -157,6 +167,8 @@ void hopseal_hint_take(struct hopseal_mesh *mesh, const struct hopseal_addr *add
 		       const struct hopseal_offer *offer, int loss_db);
 /* Whether it holds a recent offer from a node that is not banned. */
 bool hopseal_hint_is_usable(const struct hopseal_mesh *mesh, const struct hopseal_hint *hint);
+/* Voids their offers, and keeps their bans. */
+void hopseal_hints_forget(struct hopseal_mesh *mesh);
 /* A handshake with its node has failed. */
 void hopseal_hint_ban(struct hopseal_mesh *mesh, struct hopseal_hint *hint,
 		      enum hopseal_reason reason);
@@ -309,13 +321,40 @@ static inline void hopseal_presence_path_changed(struct hopseal_mesh *mesh)
 void hopseal_presence_revoked(struct hopseal_mesh *mesh);
 void hopseal_presence_service(struct hopseal_mesh *mesh);
 
-/* parent.c: choosing a parent, and repair. */
+/* candidates.c */
+
+/* Which offers to consider. */
+enum hopseal_scope {
+	HOPSEAL_ALLOWED,
+	/* Also those that a newer sequence number would allow. */
+	HOPSEAL_ANY,
+	/* Likewise, but only hints that were heard since our last search. */
+	HOPSEAL_ANSWERS,
+};
+
+/* What our route would cost through each. */
+uint32_t hopseal_link_total(const struct hopseal_mesh *mesh, int link);
+uint32_t hopseal_hint_total(const struct hopseal_hint *hint);
+int hopseal_best_link(const struct hopseal_mesh *mesh, enum hopseal_scope scope);
+/* Among those that were heard so many times. */
+struct hopseal_hint *hopseal_best_hint(struct hopseal_mesh *mesh, uint8_t samples,
+				       enum hopseal_scope scope);
+
+/* parent.c: taking a parent and losing one. */
 
 /* Tells the layers below what the link is now needed for. */
 void hopseal_neighbor_update_use(struct hopseal_mesh *mesh, int link);
+void hopseal_parent_adopt(struct hopseal_mesh *mesh, int link);
+/* Works our offer out from the parent's. */
+void hopseal_parent_follow(struct hopseal_mesh *mesh);
 /* The parent has begun to fail. */
 void hopseal_parent_doubt(struct hopseal_mesh *mesh);
 void hopseal_parent_lose(struct hopseal_mesh *mesh, bool unreachable);
+/* Withdraws our offer. */
+void hopseal_parent_detach(struct hopseal_mesh *mesh);
+
+/* choice.c: which parent to take, and when. */
+
 void hopseal_parent_handshake_ended(struct hopseal_mesh *mesh, const struct hopseal_addr *peer,
 				    enum hopseal_reason reason);
 void hopseal_parent_service(struct hopseal_mesh *mesh);
@@ -326,10 +365,13 @@ void hopseal_neighbor_set_child(struct hopseal_mesh *mesh, int link, bool child)
 enum hopseal_reason hopseal_neighbor_take_offer(struct hopseal_mesh *mesh, int link,
 						const struct hopseal_offer *offer,
 						uint16_t pace_ms);
-/* A router near us has lost its route, and so may we have. */
-void hopseal_neighbor_check_parent(struct hopseal_mesh *mesh);
 /* Whether it has stopped acknowledging frames. */
 bool hopseal_neighbor_is_gone(const struct hopseal_mesh *mesh, int link);
+
+/* reports.c */
+
+/* A router near us has lost its route, and so may we have. */
+void hopseal_reports_check_parent(struct hopseal_mesh *mesh);
 
 /* fragments.c */
 

@@ -37,6 +37,9 @@ enum hopseal_reason hopseal_mesh_beacon(struct hopseal_mesh *mesh, int link,
 					const struct hopseal_addr *from, struct hopseal_reader *r,
 					int8_t rssi_dbm);
 
+/* An authentic poll has come. */
+void hopseal_mesh_polled(struct hopseal_mesh *mesh, int link);
+
 /* Takes the rest of a REPORT. */
 enum hopseal_reason hopseal_mesh_report(struct hopseal_mesh *mesh, int link,
 					struct hopseal_reader *r);

@@ -66,8 +66,7 @@ int hopseal_multicast_next_hop(struct hopseal_mesh *mesh, struct hopseal_piece *
 
 void hopseal_multicast_link_closed(struct hopseal_mesh *mesh, int link)
 {
-	HOPSEAL_EACH_PIECE(mesh, piece)
-	{
+	HOPSEAL_EACH_PIECE(mesh, piece) {
 		if (hopseal_piece_waits(piece) && is_held_for(piece, link)) {
 			release(piece, link);
 			hopseal_count(mesh->env, HOPSEAL_REASON_UNDELIVERABLE);

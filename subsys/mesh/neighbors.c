@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 
-/* Linked neighbours: their reports, their place in the tree, and whether they still answer. */
+/* Linked neighbours: their offers, their place in the tree, and whether they still answer. */
 
 #include "mesh/internal.h"
-
-#include "common/cbor.h"
 
 /* Each failure is a frame with all its retries; this many take two to four seconds. */
 #define FAILURES_GONE 6
@@ -14,17 +12,11 @@
 #define HELLO_DELAY   80
 
 /* A parent that has not been heard for about this long is polled, in case it has died. */
-#define PROBE_AFTER   HOPSEAL_SECONDS(14)
-#define PROBE_JITTER  HOPSEAL_SECONDS(4)
-/* Anyone can search, so that makes us check only so often. */
-#define CHECK_SPACING HOPSEAL_SECONDS(10)
-#define CHECK_JITTER  HOPSEAL_MS(300)
-/* Losses make power control ask for reports, and those must not add much to a crowd. */
-#define ASK_SPACING   HOPSEAL_SECONDS(2)
-#define ASK_BURST     (4 * ASK_SPACING)
+#define PROBE_AFTER  HOPSEAL_SECONDS(14)
+#define PROBE_JITTER HOPSEAL_SECONDS(4)
 /* A neighbour that lacked our key without a reboot is greeted again well within this. */
-#define RECALL_TIME   HOPSEAL_SECONDS(30)
-#define RECALL_POLLS  3
+#define RECALL_TIME  HOPSEAL_SECONDS(30)
+#define RECALL_POLLS 3
 
 void hopseal_neighbor_set_child(struct hopseal_mesh *mesh, int link, bool child)
 {
@@ -43,8 +35,7 @@ void hopseal_neighbor_set_child(struct hopseal_mesh *mesh, int link, bool child)
 	hopseal_neighbor_update_use(mesh, link);
 }
 
-/* A parent's cost may rise without harm, unless it has rebooted and forgotten what lies below it.
- */
+/* A parent's cost may rise without harm, unless it has rebooted and forgotten who is below it. */
 static bool may_stay_parent(const struct hopseal_mesh *mesh, int link)
 {
 	const struct hopseal_mesh_link *l = &mesh->links[link];
@@ -90,154 +81,24 @@ enum hopseal_reason hopseal_neighbor_take_offer(struct hopseal_mesh *mesh, int l
 	return allowed ? HOPSEAL_REASON_NONE : HOPSEAL_REASON_ROLE;
 }
 
-static bool is_report_due(struct hopseal_mesh *mesh, int link)
-{
-	const struct hopseal_mesh_link *l = &mesh->links[link];
-
-	return l->report_owed || l->report_wanted ||
-	       (hopseal_txpower_owes_report(mesh->txpower, link) &&
-		!hopseal_neighbor_is_gone(mesh, link) &&
-		(!hopseal_txpower_wants_report(mesh->txpower, link) ||
-		 hopseal_due(mesh->env,
-			     mesh->asks_full_at - HOPSEAL_MIN(mesh->asks_full_at, ASK_BURST))));
-}
-
-static void write_report(struct hopseal_mesh *mesh, int link, struct hopseal_message *message)
-{
-	struct hopseal_mesh_link *l = &mesh->links[link];
-	struct hopseal_writer *w =
-		hopseal_linksec_begin(mesh->linksec, message, HOPSEAL_TRAFFIC_CONTROL, link, NULL);
-
-	if (hopseal_txpower_wants_report(mesh->txpower, link)) {
-		mesh->asks_full_at = HOPSEAL_MIN(HOPSEAL_MAX(mesh->asks_full_at, mesh->env->now),
-						 mesh->env->now + ASK_BURST) +
-				     ASK_SPACING;
-	}
-	hopseal_cbor_put_int(w, HOPSEAL_CONTROL_REPORT);
-	message->expects_answer = l->report_wanted || l->unvetted ||
-				  hopseal_txpower_wants_report(mesh->txpower, link);
-	hopseal_cbor_put_bool(w, message->expects_answer);
-	hopseal_cbor_put_bool(w, link == mesh->parent);
-	hopseal_offer_put(mesh, w);
-	hopseal_txpower_put_feedback(mesh->txpower, link, w);
-	hopseal_offer_put_news(mesh, w);
-	if (l->asking) {
-		hopseal_cbor_put_int(w, l->asked);
-	}
-	/* One that has news goes again if it does not arrive. */
-	message->token = l->report_owed || l->report_wanted ? &l->offer : NULL;
-	l->report_owed = false;
-	l->report_wanted = false;
-}
-
-/* A message that fails may make power control want another, so they back off as data does. */
-static bool next_on_link(struct hopseal_mesh *mesh, int link, struct hopseal_message *message)
-{
-	struct hopseal_mesh_link *l = &mesh->links[link];
-	bool pushes =
-		(l->refused.frames != 0 || l->misses) && !hopseal_neighbor_is_gone(mesh, link);
-
-	if ((!pushes && !is_report_due(mesh, link)) ||
-	    !hopseal_keymgmt_is_ready(mesh->keymgmt, link) ||
-	    (l->failures > 0 && !hopseal_due(mesh->env, l->hold_until))) {
-		return false;
-	}
-	if (!hopseal_mac_can_reach(mesh->mac, link)) {
-		hopseal_mac_defer(mesh->mac, link);
-		return false;
-	}
-	if (pushes) {
-		hopseal_push_back_write(mesh, link, message);
-	} else {
-		write_report(mesh, link, message);
-	}
-	return true;
-}
-
 static void put_off_probe(struct hopseal_mesh *mesh)
 {
 	mesh->probe_at = mesh->env->now + PROBE_AFTER + hopseal_random(mesh->env, PROBE_JITTER);
 }
 
-void hopseal_neighbor_check_parent(struct hopseal_mesh *mesh)
-{
-	if (mesh->env->now >= mesh->check_at) {
-		mesh->check_at = mesh->env->now + CHECK_SPACING;
-		mesh->probe_at = HOPSEAL_MIN(
-			mesh->probe_at, mesh->env->now + hopseal_random(mesh->env, CHECK_JITTER));
-	}
-}
-
-/* A sleeper's own polls do this, until one fails. */
-static bool next_probe(struct hopseal_mesh *mesh, struct hopseal_message *message)
-{
-	struct hopseal_mesh_link *l = &mesh->links[mesh->parent];
-	bool fails = l->failures > 0;
-
-	if ((!fails && hopseal_mesh_is_asleep(mesh)) ||
-	    !hopseal_due(mesh->env, fails ? l->hold_until : mesh->probe_at) ||
-	    !hopseal_keymgmt_is_ready(mesh->keymgmt, mesh->parent) ||
-	    !hopseal_mac_can_reach(mesh->mac, mesh->parent)) {
-		return false;
-	}
-	l->report_wanted |= l->unvetted;
-	(void)hopseal_linksec_begin(mesh->linksec, message, HOPSEAL_TRAFFIC_POLL, mesh->parent,
-				    NULL);
-	return true;
-}
-
-bool hopseal_mesh_next_message(struct hopseal_mesh *mesh, struct hopseal_message *message)
-{
-	for (int link = 0; link < mesh->env->link_end; link++) {
-		if (next_on_link(mesh, link, message)) {
-			return true;
-		}
-	}
-	if (mesh->parent != HOPSEAL_NO_LINK && next_probe(mesh, message)) {
-		return true;
-	}
-	if (!hopseal_mac_can_reach(mesh->mac, HOPSEAL_NO_LINK)) {
-		return false;
-	}
-	if (mesh->env->role == HOPSEAL_ROLE_LEAF ||
-	    (!hopseal_mesh_is_sink(mesh) && !hopseal_mesh_is_settled(mesh))) {
-		return hopseal_search_next(mesh, message);
-	}
-	/* A route that is in doubt is not advertised. */
-	return (hopseal_mesh_is_sink(mesh) || (mesh->links[mesh->parent].failures == 0 &&
-					       mesh->probe_at > mesh->env->now + CHECK_JITTER &&
-					       hopseal_mac_is_free(mesh->mac, mesh->parent))) &&
-	       hopseal_beacons_next(mesh, message);
-}
-
-enum hopseal_reason hopseal_mesh_report(struct hopseal_mesh *mesh, int link,
-					struct hopseal_reader *r)
-{
-	bool wants_answer = hopseal_cbor_get_bool(r);
-	bool is_child = hopseal_cbor_get_bool(r);
-	struct hopseal_offer offer = hopseal_offer_get(r);
-	struct hopseal_reader rest;
-	uint16_t pace_ms;
-	uint16_t asked;
-
-	hopseal_txpower_get_feedback(mesh->txpower, link, r, wants_answer);
-	if (r->failed) {
-		return HOPSEAL_REASON_MESSAGE_MALFORMED;
-	}
-	mesh->links[link].report_owed |= wants_answer;
-	hopseal_neighbor_set_child(mesh, link, is_child);
-	rest = *r;
-	pace_ms = hopseal_offer_get_news(&rest, &offer);
-	asked = (uint16_t)hopseal_cbor_get_uint(&rest, UINT16_MAX);
-	if (!rest.failed && hopseal_mesh_role_of(mesh, link) == HOPSEAL_ROLE_ROUTER) {
-		hopseal_sequence_asked(mesh, link, asked);
-	}
-	return hopseal_neighbor_take_offer(mesh, link, &offer, pace_ms);
-}
-
 bool hopseal_neighbor_is_gone(const struct hopseal_mesh *mesh, int link)
 {
 	return mesh->links[link].failures >= FAILURES_GONE;
+}
+
+/* Only a child polls, so one that we had given up is back. Its report will say so. */
+void hopseal_mesh_polled(struct hopseal_mesh *mesh, int link)
+{
+	if (hopseal_neighbor_is_gone(mesh, link)) {
+		mesh->links[link].failures = 0;
+		mesh->links[link].hold_until = 0;
+		mesh->links[link].report_wanted = true;
+	}
 }
 
 static void note_failure(struct hopseal_mesh *mesh, int link)
@@ -248,8 +109,10 @@ static void note_failure(struct hopseal_mesh *mesh, int link)
 							       << l->failures);
 	l->failures = HOPSEAL_MIN(l->failures + 1, FAILURES_GONE);
 	if (hopseal_neighbor_is_gone(mesh, link)) {
+		/* Its routes stay until others replace them, in case only the air has failed. */
 		l->offer.depth = HOPSEAL_NO_DEPTH;
-		hopseal_neighbor_set_child(mesh, link, false);
+		l->child = false;
+		hopseal_neighbor_update_use(mesh, link);
 	}
 	if (link != mesh->parent) {
 		return;
@@ -306,8 +169,7 @@ static void recall_unread(struct hopseal_mesh *mesh, int link, uint64_t booted_a
 	 * In the margin, a frame that went through at once most likely came before the reboot. A
 	 * sink has forgotten which readings it reported, and would report that one twice.
 	 */
-	HOPSEAL_EACH_PIECE(mesh, piece)
-	{
+	HOPSEAL_EACH_PIECE(mesh, piece) {
 		if (piece->link != link || piece->state != HOPSEAL_PIECE_SENT ||
 		    piece->at + margin < since) {
 			continue;
@@ -326,8 +188,7 @@ void hopseal_mesh_greeted(struct hopseal_mesh *mesh, int link, uint64_t booted_a
 	struct hopseal_mesh_link *l = &mesh->links[link];
 
 	l->report_owed = true;
-	/* A sleeper would not hear the peer's own report, and one may have come before the HELLO.
-	 */
+	/* A sleeper would not hear the peer's report, and one may have come before the HELLO. */
 	l->report_wanted = hopseal_mesh_is_asleep(mesh) || l->offer.depth != HOPSEAL_NO_DEPTH;
 	l->failures = 0;
 	l->hold_until = 0;

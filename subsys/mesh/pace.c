@@ -47,8 +47,7 @@ bool hopseal_pace_admits(struct hopseal_mesh *mesh)
 {
 	size_t backlog = 0;
 
-	HOPSEAL_EACH_PIECE(mesh, piece)
-	{
+	HOPSEAL_EACH_PIECE(mesh, piece) {
 		backlog += piece->paced && hopseal_piece_waits(piece);
 	}
 	return backlog < BACKLOG_MAX;
@@ -120,8 +119,7 @@ static bool is_backed_up(struct hopseal_mesh *mesh)
 {
 	size_t frames = 0;
 
-	HOPSEAL_EACH_PIECE(mesh, piece)
-	{
+	HOPSEAL_EACH_PIECE(mesh, piece) {
 		frames += hopseal_piece_waits(piece) && !piece->own &&
 			  hopseal_piece_is_for_sink(piece);
 	}

@@ -128,13 +128,11 @@ void hopseal_push_back_obey(struct hopseal_mesh *mesh, struct hopseal_piece *pie
 		return;
 	}
 	hold = hopseal_after_about(mesh->env, hold);
-	HOPSEAL_EACH_PIECE(mesh, other)
-	{
+	HOPSEAL_EACH_PIECE(mesh, other) {
 		if (other->state == HOPSEAL_PIECE_WAITING && waits_with(other, piece)) {
 			uint64_t ahead = 0;
 
-			HOPSEAL_EACH_PIECE(mesh, third)
-			{
+			HOPSEAL_EACH_PIECE(mesh, third) {
 				ahead += third->state == HOPSEAL_PIECE_WAITING &&
 					 hopseal_piece_is_older(third, other);
 			}
@@ -163,8 +161,7 @@ enum hopseal_reason hopseal_mesh_push_back(struct hopseal_mesh *mesh, int link,
 	/* It repeats itself until our radio has acknowledged it. */
 	news = now.first == last->first ? now.frames & ~last->frames : now.frames;
 	*last = now.frames != 0 ? now : *last;
-	HOPSEAL_EACH_PIECE(mesh, piece)
-	{
+	HOPSEAL_EACH_PIECE(mesh, piece) {
 		uint8_t bit = piece->sequence - now.first;
 
 		if (piece->state == HOPSEAL_PIECE_SENT && piece->link == link &&

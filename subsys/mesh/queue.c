@@ -24,8 +24,7 @@ void hopseal_queue_set_state(struct hopseal_mesh *mesh, struct hopseal_piece *pi
 void hopseal_queue_drop(struct hopseal_mesh *mesh, struct hopseal_piece *piece,
 			enum hopseal_reason reason)
 {
-	HOPSEAL_EACH_PIECE(mesh, other)
-	{
+	HOPSEAL_EACH_PIECE(mesh, other) {
 		if (other->state == HOPSEAL_PIECE_WAITING &&
 		    hopseal_pieces_belong_together(piece, other)) {
 			hopseal_queue_set_state(mesh, other, HOPSEAL_PIECE_FREE);
@@ -39,8 +38,7 @@ struct hopseal_piece *hopseal_queue_add(struct hopseal_mesh *mesh,
 {
 	struct hopseal_piece *chosen = mesh->queue;
 
-	HOPSEAL_EACH_PIECE(mesh, piece)
-	{
+	HOPSEAL_EACH_PIECE(mesh, piece) {
 		if (piece->state == HOPSEAL_PIECE_FREE) {
 			chosen = piece;
 			break;
@@ -67,8 +65,7 @@ void hopseal_queue_recall(struct hopseal_mesh *mesh, struct hopseal_piece *piece
 
 void hopseal_queue_recall_since(struct hopseal_mesh *mesh, int link, uint64_t since)
 {
-	HOPSEAL_EACH_PIECE(mesh, piece)
-	{
+	HOPSEAL_EACH_PIECE(mesh, piece) {
 		if (piece->link == link && piece->state == HOPSEAL_PIECE_SENT &&
 		    piece->at >= since) {
 			hopseal_queue_recall(mesh, piece);
@@ -78,8 +75,7 @@ void hopseal_queue_recall_since(struct hopseal_mesh *mesh, int link, uint64_t si
 
 void hopseal_queue_link_closed(struct hopseal_mesh *mesh, int link)
 {
-	HOPSEAL_EACH_PIECE(mesh, piece)
-	{
+	HOPSEAL_EACH_PIECE(mesh, piece) {
 		if (piece->link == link) {
 			piece->link = HOPSEAL_NO_LINK;
 			if (piece->state == HOPSEAL_PIECE_SENT) {

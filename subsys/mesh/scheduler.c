@@ -72,8 +72,7 @@ static bool needs_header(const struct hopseal_piece *piece, const struct hopseal
  * it. */
 static void number(struct hopseal_mesh *mesh, struct hopseal_piece *piece, int link)
 {
-	HOPSEAL_EACH_PIECE(mesh, other)
-	{
+	HOPSEAL_EACH_PIECE(mesh, other) {
 		/* A push-back must not take one that was sent a round of numbers ago for this. */
 		if (other->link == link && (other->state == HOPSEAL_PIECE_WAITING ||
 					    (other->state == HOPSEAL_PIECE_SENT &&
@@ -94,8 +93,7 @@ bool hopseal_mesh_next_data(struct hopseal_mesh *mesh, struct hopseal_message *m
 	if (mesh->waiting == 0) {
 		return false;
 	}
-	HOPSEAL_EACH_PIECE(mesh, piece)
-	{
+	HOPSEAL_EACH_PIECE(mesh, piece) {
 		int hop;
 
 		if (piece->state == HOPSEAL_PIECE_WAITING &&
@@ -138,8 +136,7 @@ static void note_ascent(struct hopseal_mesh *mesh, const struct hopseal_piece *p
 	if (piece->own) {
 		mesh->presence_owed = false;
 	}
-	HOPSEAL_EACH_PIECE(mesh, other)
-	{
+	HOPSEAL_EACH_PIECE(mesh, other) {
 		if (piece->paced && other->paced && other != piece && hopseal_piece_waits(other) &&
 		    hopseal_pieces_belong_together(piece, other)) {
 			hopseal_pace_sent(mesh, other);
@@ -201,8 +198,7 @@ void hopseal_scheduler_service(struct hopseal_mesh *mesh)
 	if (mesh->waiting == 0) {
 		return;
 	}
-	HOPSEAL_EACH_PIECE(mesh, piece)
-	{
+	HOPSEAL_EACH_PIECE(mesh, piece) {
 		if (piece->state == HOPSEAL_PIECE_WAITING && has_waited_out(mesh, piece)) {
 			hopseal_queue_drop(mesh, piece,
 					   piece->link == HOPSEAL_NO_LINK && piece->failures == 0

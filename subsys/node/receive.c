@@ -144,6 +144,7 @@ static enum hopseal_reason take_authentic(struct hopseal_node *node, const struc
 		hopseal_txpower_heard(&node->txpower, rx->link, &rx->frame, a->rssi_dbm, false);
 	}
 	if (rx->frame.poll) {
+		hopseal_mesh_polled(&node->mesh, rx->link);
 		return HOPSEAL_REASON_NONE;
 	}
 	if (a->port == 0) {

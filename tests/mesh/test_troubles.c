@@ -26,6 +26,25 @@ static void a_router_with_nothing_to_send_leaves_a_dead_parent(void **state)
 	assert_true(pattern_crosses(m[0], m[3], 20));
 }
 
+static void a_child_that_was_out_of_reach_for_a_moment_is_reached_again(void **state)
+{
+	struct story *story = *state;
+	struct member **m = quiet(story, "01 12 23");
+
+	/* Just after a poll, so that the child notices nothing. */
+	while (member_core(m[2])->mesh.probe_at < story_now(story) + SECONDS(13)) {
+		story_run(story, MS(100));
+	}
+	members_set_loss(m[1], m[2], OUT_OF_RANGE_DB);
+	assert_int_equal(pattern_send(m[0], &m[3]->addr, 10), 0);
+	story_run(story, SECONDS(8));
+	assert_int_equal(m[2]->events[HOPSEAL_EVENT_PARENT], 1);
+	members_set_loss(m[1], m[2], 0);
+	story_run(story, SECONDS(20));
+	assert_true(pattern_crosses(m[0], m[3], 20));
+	assert_true(member_core(m[1])->mesh.links[1].child);
+}
+
 static void the_only_way_out_is_taken_once_the_sink_has_given_a_newer_number(void **state)
 {
 	struct story *story = *state;
@@ -187,6 +206,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		STORY(a_router_with_nothing_to_send_leaves_a_dead_parent),
+		STORY(a_child_that_was_out_of_reach_for_a_moment_is_reached_again),
 		STORY(the_only_way_out_is_taken_once_the_sink_has_given_a_newer_number),
 		cmocka_unit_test(a_node_moves_to_a_sink_whose_number_is_far_behind),
 		STORY(a_parent_that_has_just_rebooted_is_heard_at_the_second_attempt),

@@ -97,8 +97,7 @@ size_t tree_readings_held(const struct member *holder, const struct member *orig
 {
 	size_t count = 0;
 
-	HOPSEAL_EACH_PIECE(&member_core(holder)->mesh, piece)
-	{
+	HOPSEAL_EACH_PIECE(&member_core(holder)->mesh, piece) {
 		const struct hopseal_datagram datagram = {piece->originator, piece->final,
 							  piece->data, piece->len};
 		struct hopseal_udp udp;

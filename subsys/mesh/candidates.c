@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* The cheapest of the offers that we hold, from linked neighbours and from strangers. */
+
+#include "mesh/internal.h"
+
+uint32_t hopseal_link_total(const struct hopseal_mesh *mesh, int link)
+{
+	return hopseal_cost_sum(mesh->links[link].offer.cost,
+				hopseal_txpower_link_cost(mesh->txpower, link));
+}
+
+uint32_t hopseal_hint_total(const struct hopseal_hint *hint)
+{
+	return hopseal_cost_sum(hint->offer.cost, hint->path_cost);
+}
+
+static bool is_candidate(const struct hopseal_mesh *mesh, const struct hopseal_addr *addr,
+			 const struct hopseal_offer *offer, enum hopseal_scope scope)
+{
+	return offer->depth < HOPSEAL_DEPTH_MAX &&
+	       (hopseal_sequence_allows(mesh, addr, offer) ||
+		(scope != HOPSEAL_ALLOWED && offer->numbered &&
+		 hopseal_route_find(mesh, addr) == HOPSEAL_NO_LINK));
+}
+
+int hopseal_best_link(const struct hopseal_mesh *mesh, enum hopseal_scope scope)
+{
+	int best = HOPSEAL_NO_LINK;
+
+	for (int link = 0; link < mesh->env->link_end; link++) {
+		const struct hopseal_mesh_link *l = &mesh->links[link];
+
+		if (link != mesh->parent && hopseal_keymgmt_is_ready(mesh->keymgmt, link) &&
+		    !l->child &&
+		    (mesh->parent == HOPSEAL_NO_LINK || l->failures < HOPSEAL_FAILURES_SHAKY) &&
+		    hopseal_link_total(mesh, link) < HOPSEAL_COST_MAX &&
+		    (best == HOPSEAL_NO_LINK ||
+		     hopseal_link_total(mesh, link) < hopseal_link_total(mesh, best)) &&
+		    is_candidate(mesh, hopseal_linksec_peer(mesh->linksec, link), &l->offer,
+				 scope)) {
+			best = link;
+		}
+	}
+	return best;
+}
+
+/* A link whose peer has lost the key needs a handshake too. */
+static bool needs_handshake(const struct hopseal_mesh *mesh, const struct hopseal_addr *addr)
+{
+	int link = hopseal_linksec_find(mesh->linksec, addr);
+
+	return link == HOPSEAL_NO_LINK ||
+	       (link != mesh->parent && hopseal_keymgmt_is_doubted(mesh->keymgmt, link));
+}
+
+struct hopseal_hint *hopseal_best_hint(struct hopseal_mesh *mesh, uint8_t samples,
+				       enum hopseal_scope scope)
+{
+	struct hopseal_hint *best = NULL;
+
+	for (struct hopseal_hint *hint = mesh->hints; hint < &mesh->hints[HOPSEAL_HINTS]; hint++) {
+		if (mesh->parent == HOPSEAL_NO_LINK) {
+			(void)hopseal_parent_has_come(mesh, hint->banned_until);
+		}
+		if (hint->path.weight >= samples && hopseal_hint_is_usable(mesh, hint) &&
+		    (best == NULL || hopseal_hint_total(hint) < hopseal_hint_total(best)) &&
+		    (scope != HOPSEAL_ANSWERS || hint->heard_at >= mesh->search.sent_at) &&
+		    is_candidate(mesh, &hint->addr, &hint->offer, scope) &&
+		    needs_handshake(mesh, &hint->addr)) {
+			best = hint;
+		}
+	}
+	return best;
+}
