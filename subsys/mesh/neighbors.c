@@ -28,6 +28,7 @@ void hopseal_neighbor_set_child(struct hopseal_mesh *mesh, int link, bool child)
 		hopseal_parent_lose(mesh, false);
 	}
 	mesh->links[link].child = child;
+	mesh->links[link].report_owed |= child && mesh->links[link].renew_owed;
 	if (!child) {
 		hopseal_route_forget(mesh, link);
 		hopseal_parent_reconsider(mesh);
@@ -109,10 +110,9 @@ static void note_failure(struct hopseal_mesh *mesh, int link)
 							       << l->failures);
 	l->failures = HOPSEAL_MIN(l->failures + 1, FAILURES_GONE);
 	if (hopseal_neighbor_is_gone(mesh, link)) {
-		/* Its routes stay until others replace them, in case only the air has failed. */
 		l->offer.depth = HOPSEAL_NO_DEPTH;
-		l->child = false;
-		hopseal_neighbor_update_use(mesh, link);
+		l->renew_owed |= l->child;
+		hopseal_neighbor_set_child(mesh, link, false);
 	}
 	if (link != mesh->parent) {
 		return;

@@ -15,7 +15,7 @@
 
 /* A sleeper looks round this soon after it had to take any parent, or else this soon. */
 #define LOOK_AFTER_LOSS HOPSEAL_SECONDS(120)
-#define LOOK_AFTER_JOIN HOPSEAL_SECONDS(900)
+#define LOOK_AFTER_JOIN HOPSEAL_SECONDS(360)
 /* A parent that has lost our key says so within this, and two polls, of acknowledging a frame. */
 #define HINT_TIME       HOPSEAL_SECONDS(2)
 /* For how long others may go on calling on us for a route that we have lost. */

@@ -30,6 +30,7 @@ static void write_report(struct hopseal_mesh *mesh, int link, struct hopseal_mes
 	struct hopseal_mesh_link *l = &mesh->links[link];
 	struct hopseal_writer *w =
 		hopseal_linksec_begin(mesh->linksec, message, HOPSEAL_TRAFFIC_CONTROL, link, NULL);
+	bool renews = l->renew_owed && l->child;
 
 	if (hopseal_txpower_wants_report(mesh->txpower, link)) {
 		mesh->asks_full_at = HOPSEAL_MIN(HOPSEAL_MAX(mesh->asks_full_at, mesh->env->now),
@@ -44,9 +45,11 @@ static void write_report(struct hopseal_mesh *mesh, int link, struct hopseal_mes
 	hopseal_offer_put(mesh, w);
 	hopseal_txpower_put_feedback(mesh->txpower, link, w);
 	hopseal_offer_put_news(mesh, w);
-	if (l->asking) {
-		hopseal_cbor_put_int(w, l->asked);
+	if (l->asking || renews) {
+		hopseal_cbor_put_int(w, l->asking ? l->asked : -1);
+		hopseal_cbor_put_bool(w, renews);
 	}
+	l->renew_owed &= !renews;
 	/* One that has news goes again if it does not arrive. */
 	message->token = l->report_owed || l->report_wanted ? &l->offer : NULL;
 	l->report_owed = false;
@@ -136,7 +139,7 @@ enum hopseal_reason hopseal_mesh_report(struct hopseal_mesh *mesh, int link,
 	struct hopseal_offer offer = hopseal_offer_get(r);
 	struct hopseal_reader rest;
 	uint16_t pace_ms;
-	uint16_t asked;
+	int64_t asked;
 
 	hopseal_txpower_get_feedback(mesh->txpower, link, r, wants_answer);
 	if (r->failed) {
@@ -146,9 +149,12 @@ enum hopseal_reason hopseal_mesh_report(struct hopseal_mesh *mesh, int link,
 	hopseal_neighbor_set_child(mesh, link, is_child);
 	rest = *r;
 	pace_ms = hopseal_offer_get_news(&rest, &offer);
-	asked = (uint16_t)hopseal_cbor_get_uint(&rest, UINT16_MAX);
-	if (!rest.failed && hopseal_mesh_role_of(mesh, link) == HOPSEAL_ROLE_ROUTER) {
-		hopseal_sequence_asked(mesh, link, asked);
+	asked = hopseal_cbor_get_int(&rest, -1, UINT16_MAX);
+	if (!rest.failed && asked >= 0 && hopseal_mesh_role_of(mesh, link) == HOPSEAL_ROLE_ROUTER) {
+		hopseal_sequence_asked(mesh, link, (uint16_t)asked);
+	}
+	if (hopseal_cbor_get_bool(&rest) && link == mesh->parent) {
+		hopseal_presence_path_changed(mesh);
 	}
 	return hopseal_neighbor_take_offer(mesh, link, &offer, pace_ms);
 }

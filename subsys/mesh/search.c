@@ -22,7 +22,8 @@
 #define RETURN_TRIES 4
 /* A leaf whose parent would have answered a brief search makes a full one only after this. */
 #define FULL_DELAY   HOPSEAL_SECONDS(10)
-#define LOOK_EVERY   HOPSEAL_SECONDS(900)
+/* This also bounds how long a revoked parent can keep a leaf from hearing of the list. */
+#define LOOK_EVERY   HOPSEAL_SECONDS(360)
 
 static uint64_t first_wait(const struct hopseal_mesh *mesh)
 {

@@ -64,6 +64,8 @@ struct hopseal_mesh_link {
 	bool expects: 1;
 	bool misses: 1;
 	bool tells_miss: 1;
+	/* We gave it up as a child, and forgot the routes through it. */
+	bool renew_owed: 1;
 	bool asking: 1;
 	bool awaiting: 1;
 	/* It may have rebooted, and so may now lie below us. Its next offer will show. */

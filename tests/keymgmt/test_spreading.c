@@ -66,7 +66,7 @@ static void a_router_leaves_a_revoked_sink_within_10_minutes(void **state)
 
 static void a_sleeping_leaf_leaves_a_revoked_sink_within_6_hours(void **state)
 {
-	leave_a_revoked_sink(*state, HOPSEAL_ROLE_LEAF, HOURS(6));
+	leave_a_revoked_sink(*state, HOPSEAL_ROLE_LEAF, MINUTES(13));
 }
 
 static void the_child_of_a_revoked_router_that_offers_a_route_gets_the_list(void **state)

@@ -75,7 +75,8 @@ define("cost", "uint32", "Path cost")
 define("epoch", "uint8", "Path epoch")
 define("number", "uint32", "Sequence number of the route")
 define("pace_ms", "uint32", "Pace (ms)")
-define("asked", "uint32", "Sequence number asked for")
+define("asked", "int32", "Sequence number asked for (-1 for none)")
+define("renew", "bool", "The routes through the receiver were forgotten")
 define("seeks", "uint32", "What the sender seeks", base.HEX)
 define("first_refused", "uint8", "Frame that bit 0 stands for")
 define("refused", "uint32", "Frames refused", base.HEX)
@@ -270,7 +271,7 @@ local function control(r)
 				r.tree:add(fields.rssi, sample, -sample:uint())
 			end
 		end
-		r:trailing("number pace_ms asked")
+		r:trailing("number pace_ms asked renew")
 	elseif name == "Push back" then
 		r:trailing("missed")
 	elseif name == "Beacon" then
