@@ -164,6 +164,13 @@ static void recall_unread(struct hopseal_mesh *mesh, int link, uint64_t booted_a
 	if (booted_at < greeted_at && now > since + window) {
 		since = now - window;
 	}
+	/* What was put back on a guess is judged afresh, now that we know when the peer booted. */
+	HOPSEAL_EACH_PIECE(mesh, piece) {
+		if (piece->unsure && piece->link == link && piece->state == HOPSEAL_PIECE_WAITING &&
+		    piece->at < booted_at) {
+			hopseal_queue_set_state(mesh, piece, HOPSEAL_PIECE_SENT);
+		}
+	}
 	hopseal_queue_recall_since(mesh, link, since);
 	/*
 	 * In the margin, a frame that went through at once most likely came before the reboot. A

@@ -68,6 +68,7 @@ void hopseal_queue_recall_since(struct hopseal_mesh *mesh, int link, uint64_t si
 	HOPSEAL_EACH_PIECE(mesh, piece) {
 		if (piece->link == link && piece->state == HOPSEAL_PIECE_SENT &&
 		    piece->at >= since) {
+			piece->unsure = true;
 			hopseal_queue_recall(mesh, piece);
 		}
 	}

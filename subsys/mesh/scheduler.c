@@ -151,7 +151,8 @@ void hopseal_scheduler_sent(struct hopseal_mesh *mesh, const struct hopseal_tran
 	struct hopseal_piece *piece = tx->token;
 	int link = tx->link;
 
-	piece->retried |= tx->misses > 0;
+	piece->unsure = false;
+	piece->retried = tx->misses > 0;
 	if (hopseal_piece_is_for_sink(piece)) {
 		hopseal_pace_tried(mesh, tx, outcome == HOPSEAL_MAC_DELIVERED);
 	}

@@ -133,8 +133,10 @@ struct hopseal_piece {
 	bool held: 1;
 	/* The next hop had no room for it, and said so before our radio had heard an ACK. */
 	bool refused: 1;
-	/* It was not acknowledged at the first attempt. */
+	/* When it last went, it was not acknowledged at the first attempt. */
 	bool retried: 1;
+	/* It waits again only in case the node that acknowledged it had no key. */
+	bool unsure: 1;
 	uint8_t len;
 	uint8_t data[HOPSEAL_PIECE_MAX];
 };
