@@ -35,14 +35,15 @@ void hopseal_noise_init(struct hopseal_mac *mac)
 
 void hopseal_noise_apply(const struct hopseal_mac *mac)
 {
-	int dbm = mac->noise.chosen_dbm;
+	int8_t dbm = mac->noise.chosen_dbm;
 
 	if (hopseal_mac_is_noisy(mac)) {
-		int most = HOPSEAL_MIN(THRESHOLD_MAX_DBM, mac->radio.cca_max_dbm);
+		int8_t most = HOPSEAL_MIN(THRESHOLD_MAX_DBM, mac->radio.cca_max_dbm);
 
-		dbm = HOPSEAL_MAX(dbm, HOPSEAL_MIN(mac->noise.floor_dbm + HEADROOM_DB, most));
+		dbm = (int8_t)HOPSEAL_MAX(dbm,
+					  HOPSEAL_MIN(mac->noise.floor_dbm + HEADROOM_DB, most));
 	}
-	mac->env->port->radio_control->cca_threshold(mac->env->ctx, (int8_t)dbm);
+	mac->env->port->radio_control->cca_threshold(mac->env->ctx, dbm);
 }
 
 void hopseal_noise_suspect(struct hopseal_mac *mac)

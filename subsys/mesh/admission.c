@@ -85,8 +85,8 @@ static struct hopseal_piece *find_victim(struct hopseal_mesh *mesh,
 		rest = piece->held && hopseal_addr_equal(&piece->final, final)
 			       ? SIZE_MAX
 			       : held_for(mesh, &piece->final) - pieces_with(mesh, piece);
-		if (rest >= share &&
-		    (rest > most || (rest == most && hopseal_piece_is_older(victim, piece)))) {
+		if (rest >= share && (victim == NULL || rest > most ||
+				      (rest == most && hopseal_piece_is_older(victim, piece)))) {
 			victim = piece;
 			most = rest;
 		}

@@ -145,7 +145,7 @@ bool hopseal_beacons_next(struct hopseal_mesh *mesh, struct hopseal_message *mes
 	if (!answers && !timed) {
 		return false;
 	}
-	dbm = answers ? b->answer_dbm : DISCOVERY_DBM;
+	dbm = (int8_t)(answers ? b->answer_dbm : DISCOVERY_DBM);
 	if (b->loud > 0) {
 		b->loud--;
 		dbm = INT8_MAX;

@@ -232,7 +232,7 @@ static inline bool hopseal_piece_is_for_sink(const struct hopseal_piece *piece)
 static inline bool hopseal_piece_is_older(const struct hopseal_piece *piece,
 					  const struct hopseal_piece *other)
 {
-	return other == NULL || (int32_t)(piece->ticket - other->ticket) < 0;
+	return (int32_t)(piece->ticket - other->ticket) < 0;
 }
 
 /* Whether two pieces are one, or fragments of one datagram. */

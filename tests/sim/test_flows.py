@@ -58,11 +58,9 @@ def test_the_smallest_and_largest_go_up_down_and_across(outcome):
 
 def test_a_multicast_counts_at_each_neighbor_and_not_at_its_sender(outcome):
     flow = outcome.summary["flows"][4]
-    assert (flow["to"], flow["sent"], flow["receivers"]) == (
-        "neighbors",
-        2,
-        {"relay": 2, "leaf": 2},
-    )
+    # The leaf hears the sink and the relay about equally, and is a neighbour only of its parent.
+    leaf = {"leaf": 2} if outcome.nodes["leaf"]["parent"] == "sink" else {}
+    assert (flow["to"], flow["sent"], flow["receivers"]) == ("neighbors", 2, {"relay": 2} | leaf)
     assert not [each for each in outcome.events("sink", "datagram") if each["bytes"] == 3]
 
 
