@@ -173,8 +173,8 @@ static void get_status(struct hopseal_reader *r, struct hopseal_status *status)
 		status->lifetime_capped = hopseal_cbor_get_bool(r);
 		get_version(r, &status->version);
 	}
-	status->noise_dbm = r->left > 0 ? (int8_t)hopseal_cbor_get_int(r, INT8_MIN, INT8_MAX)
-					: HOPSEAL_NOT_MEASURED;
+	status->noise_dbm = (int8_t)(r->left > 0 ? hopseal_cbor_get_int(r, INT8_MIN, INT8_MAX)
+						 : HOPSEAL_NOT_MEASURED);
 }
 
 static bool is_whole_and_for_sink(const struct hopseal_delivery *d)

@@ -71,7 +71,7 @@ static void connect_to_earlier(struct trial *t, size_t node)
 {
 	for (size_t links = 1 + draw(t, 3); links > 0;) {
 		/* Mostly to a recent node, so that trees are deep. */
-		size_t other = node - 1 - HOPSEAL_MIN(draw(t, node), draw(t, node));
+		size_t other = node - 1 - draw(t, 1 + draw(t, node));
 
 		if (t->roles[other] != HOPSEAL_ROLE_LEAF) {
 			members_set_loss(t->story->members[node], t->story->members[other],
