@@ -266,13 +266,12 @@ static void begin_next(void)
 
 static void serve_requests(void)
 {
-	if (state == LISTENING && channel_wanted != 0) {
-		stop();
-	} else if (state == LISTENING && RADIO_EVENTS_ADDRESS != 0) {
+	if (state == LISTENING && RADIO_EVENTS_ADDRESS != 0 && channel_wanted == 0) {
 		if (send_wanted) {
 			report(HOPSEAL_TX_BUSY);
 		}
-	} else if (state == LISTENING && (send_wanted || detect_ms != 0 || !listen_wanted)) {
+	} else if (state == LISTENING &&
+		   (send_wanted || channel_wanted != 0 || detect_ms != 0 || !listen_wanted)) {
 		stop();
 	}
 	if (state == IDLE) {

@@ -57,13 +57,18 @@ static void readings_in_any_order_within_the_window_are_printed_once(void **stat
 	}
 }
 
-static void a_reading_behind_the_window_is_counted_and_not_printed(void **state)
+static void a_backlog_behind_the_window_is_printed_once(void **state)
 {
 	assert_int_equal(arrives(1, 9, 100), HOPSEAL_REASON_NONE);
 	assert_int_equal(arrives(1, 9, 164), HOPSEAL_REASON_NONE);
 	assert_int_equal(arrives(1, 9, 100), HOPSEAL_REASON_DUPLICATE);
-	assert_int_equal(arrives(1, 9, 99), HOPSEAL_REASON_UNDELIVERABLE);
+	for (uint32_t seq = 10; seq < 42; seq++) {
+		assert_int_equal(arrives(1, 9, seq), HOPSEAL_REASON_NONE);
+		assert_int_equal(arrives(1, 9, 10), HOPSEAL_REASON_DUPLICATE);
+		assert_int_equal(arrives(1, 9, 164), HOPSEAL_REASON_DUPLICATE);
+	}
 	assert_int_equal(arrives(1, 9, UINT32_MAX), HOPSEAL_REASON_NONE);
+	assert_int_equal(arrives(1, 9, 164), HOPSEAL_REASON_DUPLICATE);
 	assert_int_equal(arrives(1, 9, UINT32_MAX - 64), HOPSEAL_REASON_NONE);
 }
 
@@ -147,7 +152,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		WITH_SINK(readings_in_any_order_within_the_window_are_printed_once),
-		WITH_SINK(a_reading_behind_the_window_is_counted_and_not_printed),
+		WITH_SINK(a_backlog_behind_the_window_is_printed_once),
 		WITH_SINK(late_readings_of_the_previous_boot_are_printed_once),
 		WITH_SINK(a_full_ledger_forgets_the_quietest_origin_and_says_so),
 		WITH_SINK(forged_readings_ahead_hide_the_real_ones_for_minutes_only),

@@ -41,20 +41,23 @@ static void forge_reading(struct member *forger, const struct member *victim, ui
 	hopseal_node_timer(node);
 }
 
-static void a_leaf_is_heard_again_minutes_after_its_router_forged_a_reading(void **state)
+static void a_leaf_is_still_heard_after_its_router_forged_a_reading_far_ahead(void **state)
 {
 	struct story *story = *state;
 	struct member *sink = story_add(story, HOPSEAL_ROLE_SINK, 0, 0);
 	struct member *router = add_under(sink, HOPSEAL_ROLE_ROUTER, 10, 0);
 	struct member *leaf = add_under(router, HOPSEAL_ROLE_LEAF, 20, 0);
 	uint64_t forged_at;
+	size_t printed;
 
 	assert_true(story_run_until_delivered(story, leaf, 2, MINUTES(5)));
 	forged_at = story_now(story);
+	printed = leaf->delivered;
 	forge_reading(router, leaf, UINT32_MAX);
+	story_run(story, SECONDS(1));
+	assert_int_equal(leaf->delivered, printed + 1);
 	story_run(story, MINUTES(30));
-	assert_in_range(member_missing(leaf, forged_at, forged_at + MINUTES(4)), 1, 3);
-	assert_int_equal(member_missing(leaf, forged_at + MINUTES(4), forged_at + MINUTES(29)), 0);
+	assert_int_equal(member_missing(leaf, forged_at, forged_at + MINUTES(29)), 0);
 	assert_int_equal(leaf->duplicates, 0);
 }
 
@@ -134,7 +137,7 @@ static void a_node_whose_parent_names_no_sink_still_signs(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		STORY(a_leaf_is_heard_again_minutes_after_its_router_forged_a_reading),
+		STORY(a_leaf_is_still_heard_after_its_router_forged_a_reading_far_ahead),
 		STORY(only_the_sink_makes_a_node_sign_at_any_depth),
 		STORY(a_sleeper_far_down_signs_for_the_sink_that_replaces_its_own),
 		STORY(a_node_whose_parent_names_no_sink_still_signs),

@@ -25,6 +25,12 @@ static struct hopseal_ledger_origin *stalest(struct hopseal_ledger *ledger)
 	return found;
 }
 
+static bool is_behind(const struct hopseal_ledger_boot *boot, uint32_t seq)
+{
+	return seq < boot->highest && boot->highest - seq > HOPSEAL_LEDGER_WINDOW;
+}
+
+/* A number behind the window starts it afresh. */
 static enum hopseal_ledger_verdict mark(struct hopseal_ledger_boot *boot, uint32_t seq)
 {
 	uint64_t bit;
@@ -41,8 +47,9 @@ static enum hopseal_ledger_verdict mark(struct hopseal_ledger_boot *boot, uint32
 	if (seq == boot->highest) {
 		return HOPSEAL_LEDGER_DUPLICATE;
 	}
-	if (boot->highest - seq > HOPSEAL_LEDGER_WINDOW) {
-		return HOPSEAL_LEDGER_TOO_OLD;
+	if (is_behind(boot, seq)) {
+		*boot = (struct hopseal_ledger_boot){.id = boot->id, .highest = seq};
+		return HOPSEAL_LEDGER_NEW;
 	}
 
 	bit = UINT64_C(1) << (boot->highest - seq - 1);
@@ -71,7 +78,13 @@ static enum hopseal_ledger_verdict follow(struct hopseal_ledger_origin *origin, 
 		return HOPSEAL_LEDGER_NEW;
 	}
 	origin->run_seq = seq;
-	return mark(boot, seq);
+	if (seq > boot->highest ? seq - boot->highest > HOPSEAL_LEDGER_WINDOW
+				: is_behind(boot, seq) && (origin->boot_count == 1 ||
+							   origin->boots[1].id != boot->id)) {
+		origin->boots[1] = *boot;
+		origin->boot_count = 2;
+	}
+	return mark(&origin->boots[is_behind(boot, seq)], seq);
 }
 
 static enum hopseal_ledger_verdict enter(struct hopseal_ledger_origin *origin,

@@ -5,9 +5,12 @@
  * recently, and for each boot the highest sequence number and the HOPSEAL_LEDGER_WINDOW before it.
  * It lives in RAM, so a copy that arrives after the sink has rebooted is new again.
  *
- * A router can forge a reading that is far ahead, and so put the real ones behind. Late copies come
- * in a burst or among newer readings, but real readings go on climbing while the highest stands
- * still. Once they have done so for HOPSEAL_LEDGER_HEAL_S, the ledger follows them instead.
+ * A backlog that a long outage held up may come after readings that are far ahead of it. It gets a
+ * window of its own, in place of the earlier boot's.
+ *
+ * A router can forge the next few readings, and so make the real ones pass for copies. Late copies
+ * come in a burst or among newer readings, but real readings go on climbing while the highest
+ * stands still. Once they have done so for HOPSEAL_LEDGER_HEAL_S, the ledger follows them instead.
  */
 
 #ifndef HOPSEAL_SERVICES_READINGS_LEDGER_H_
@@ -23,8 +26,6 @@ enum hopseal_ledger_verdict {
 	/* New, and the origin heard least recently was forgotten to make room. */
 	HOPSEAL_LEDGER_NEW_EVICTING,
 	HOPSEAL_LEDGER_DUPLICATE,
-	/* Behind the window, where the ledger cannot tell. */
-	HOPSEAL_LEDGER_TOO_OLD,
 };
 
 struct hopseal_ledger_boot {

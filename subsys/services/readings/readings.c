@@ -65,9 +65,6 @@ static enum hopseal_reason receive(void *state, const struct hopseal_addr *from,
 	if (verdict == HOPSEAL_LEDGER_DUPLICATE) {
 		return HOPSEAL_REASON_DUPLICATE;
 	}
-	if (verdict == HOPSEAL_LEDGER_TOO_OLD) {
-		return HOPSEAL_REASON_UNDELIVERABLE;
-	}
 	print(readings->device, from, &reading);
 	return verdict == HOPSEAL_LEDGER_NEW_EVICTING ? HOPSEAL_REASON_EVICTED
 						      : HOPSEAL_REASON_NONE;
