@@ -35,6 +35,11 @@ void hopseal_node_sent(struct hopseal_node *node, enum hopseal_tx_result result)
 	say("sent", result);
 }
 
+void hopseal_node_energy_detected(struct hopseal_node *node, int8_t dbm)
+{
+	say("energy", (uint32_t)-dbm);
+}
+
 void hopseal_node_count(struct hopseal_node *node, enum hopseal_reason reason)
 {
 	say("counted", reason);
