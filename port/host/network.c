@@ -93,6 +93,7 @@ void host_network_free(struct host_network *network)
 		struct host_node *node = host_network_node(network, i);
 
 		host_radio_free(&node->radio);
+		host_serial_free(&node->serial);
 		free(node->boot);
 		free(node);
 	}

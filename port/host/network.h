@@ -15,6 +15,7 @@
 
 #include "flash.h"
 #include "radio.h"
+#include "serial.h"
 #include "supply.h"
 
 #define HOST_CURVE_OPS (HOPSEAL_CURVE_VERIFY + 1)
@@ -54,6 +55,7 @@ struct host_node {
 	struct host_timer timer;
 	struct host_timer curve_timer;
 	struct host_supply supply;
+	struct host_serial serial;
 };
 
 /* Each may be NULL. */
@@ -65,6 +67,11 @@ struct host_observer {
 	void (*event)(void *ctx, struct host_node *node, const struct hopseal_event *event);
 	void (*datagram)(void *ctx, struct host_node *node,
 			 const struct hopseal_datagram *datagram);
+	/*
+	 * What leaves a node's serial port. A gateway's frames come when the line has carried them,
+	 * and plain lines at once. `line` also sees the events that travel in those frames.
+	 */
+	void (*serial)(void *ctx, struct host_node *node, const uint8_t *bytes, size_t len);
 };
 
 /* Decides what becomes of each frame and ACK that a node sends. */
@@ -110,8 +117,17 @@ void host_node_power_on(struct host_node *node);
 void host_node_power_off(struct host_node *node);
 void host_node_reboot(struct host_node *node);
 
-/* Types a line and its ending at the console of a node, if it has power. */
+/*
+ * Types a line and its ending at the console of a node, if it has power. That works beside an
+ * attached gateway too, which does not see the answer.
+ */
 void host_node_type(struct host_node *node, const char *line);
+
+/*
+ * Sends bytes to a node's serial port, where they arrive at 115,200 baud. Returns how many found
+ * room among the HOST_SERIAL_BYTES that may wait. A node without power loses them.
+ */
+size_t host_node_serial_write(struct host_node *node, const uint8_t *bytes, size_t len);
 
 /* Lets a held console take up to this many lines, now or as they come. */
 void host_node_console_pass(struct host_node *node, size_t lines);

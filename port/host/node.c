@@ -260,6 +260,9 @@ static bool on_line(void *ctx, const char *line, size_t len)
 	if (node->powered && observer->line != NULL) {
 		observer->line(observer->ctx, node, line);
 	}
+	if (node->powered) {
+		host_serial_line(node, line, len);
+	}
 	return true;
 }
 
@@ -393,6 +396,7 @@ void host_node_power_off(struct host_node *node)
 	node->supply.waiting = false;
 	host_queue_cancel(queue_of(node), &node->timer);
 	host_queue_cancel(queue_of(node), &node->curve_timer);
+	host_serial_reset(node);
 	host_radio_reset(&node->radio);
 }
 
@@ -418,6 +422,11 @@ void host_node_type(struct host_node *node, const char *line)
 		hopseal_standalone_input(&node->boot->app, *line);
 	}
 	hopseal_standalone_input(&node->boot->app, '\n');
+}
+
+void host_node_serial_input(struct host_node *node, uint8_t byte)
+{
+	hopseal_standalone_input(&node->boot->app, (char)byte);
 }
 
 void host_node_console_pass(struct host_node *node, size_t lines)
