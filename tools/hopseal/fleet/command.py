@@ -19,7 +19,18 @@ from hopseal import eui64, fields, quantities, units
 from hopseal.arguments import checked
 from hopseal.authority import MAX_REVOKED, Authority, Role
 from hopseal.errors import HopsealError
-from hopseal.fleet import devices, enrol, factory, files, hexfile, keyfile, monitor, push, reconcile
+from hopseal.fleet import (
+    devices,
+    enrol,
+    factory,
+    files,
+    hexfile,
+    keyfile,
+    monitor,
+    push,
+    reconcile,
+    remote,
+)
 from hopseal.fleet.folder import Folder
 from hopseal.fleet.inventory import WAYS_TO_NAME, Entry, Inventory
 from hopseal.fleet.link import Link
@@ -43,6 +54,16 @@ def _pan_id(text: str) -> int:
     return int(text, 0)
 
 
+def add_network(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--network",
+        type=lambda text: Folder(Path(text)),
+        default=os.environ.get("HOPSEAL_NETWORK") or "hopseal-network",
+        metavar="DIR",
+        help="the authority and inventory (default: $HOPSEAL_NETWORK or ./hopseal-network)",
+    )
+
+
 def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     def add(
         name: str, handler: Callable[[argparse.Namespace], None], about: str, *aliases: str
@@ -56,13 +77,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
             handler(args)
 
         parser.set_defaults(handler=run)
-        parser.add_argument(
-            "--network",
-            type=lambda text: Folder(Path(text)),
-            default=os.environ.get("HOPSEAL_NETWORK") or "hopseal-network",
-            metavar="DIR",
-            help="the authority and inventory (default: $HOPSEAL_NETWORK or ./hopseal-network)",
-        )
+        add_network(parser)
         return parser
 
     parser = add("init", _init, "create a network's authority and inventory")
@@ -77,7 +92,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     add("passphrase", _passphrase, "set or change the passphrase of the authority's key")
 
     parser = add("enrol", _enrol, "give a blank node an identity over its console", "enroll")
-    _add_port(parser, "port")
+    _add_port(parser, "port", gateway=False)
     parser.add_argument("--name", type=checked(fields.node_name), required=True)
     parser.add_argument("--eui64", type=checked(eui64.parse), help="default: made from its key")
     _add_issuing(parser)
@@ -123,9 +138,11 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     )
 
 
-def _add_port(parser: argparse.ArgumentParser, name: str) -> None:
+def _add_port(parser: argparse.ArgumentParser, name: str, *, gateway: bool = True) -> None:
     about = "a serial port, such as COM3; on Linux use its lasting name in /dev/serial/by-id"
-    parser.add_argument(name, metavar="PORT", help=about)
+    about += " (default: through the network's running gateway)" if gateway else ""
+    optional = gateway and not name.startswith("-")
+    parser.add_argument(name, nargs="?" if optional else None, metavar="PORT", help=about)
     parser.add_argument(
         "--timeout", type=checked(_seconds), default="10s", metavar="TIME", help="for each answer"
     )
@@ -283,7 +300,8 @@ def _deliver(inventory: Inventory, link: Link, node: push.Survey) -> None:
 
 
 def _revoke(args: argparse.Namespace) -> None:
-    if args.replace and not args.port:
+    way = remote.find_way(args.network.path, args.port, args.timeout)
+    if args.replace and not (way.port or way.gateway):
         raise HopsealError("--replace needs --port")
     inventory = args.network.read()
     serials = {serial for word in args.nodes for serial in inventory.serials_meant(word, args.by)}
@@ -294,8 +312,8 @@ def _revoke(args: argparse.Namespace) -> None:
     with contextlib.ExitStack() as stack:
         link = node = failure = None
         try:
-            if args.port:
-                link = stack.enter_context(contextlib.closing(Link(args.port, args.timeout)))
+            if way.port or way.gateway:
+                link = stack.enter_context(contextlib.closing(way.open(args.timeout)))
                 node = push.survey(inventory, link)
         except HopsealError as error:
             # The revocation is on record even if it cannot be delivered now.
@@ -306,11 +324,14 @@ def _revoke(args: argparse.Namespace) -> None:
                 print(f"{entry.name!r} ({entry.eui64}) is revoked from list {entry.revoked_in} on.")
             else:
                 print(f"Serial {serial}, which has no entry here, is revoked.")
-        if failure:
+        if failure and not args.port:
+            # Nobody asked for delivery, and the gateway takes the list from the inventory.
+            _warn([f"the gateway has yet to pass the list on: {failure}"])
+        elif failure:
             raise failure
         if link and node:
             _deliver(inventory, link, node)
-        else:
+        elif not failure:
             print(
                 "A running `hopseal monitor` passes the list on; otherwise run `hopseal push PORT`."
             )
@@ -318,7 +339,8 @@ def _revoke(args: argparse.Namespace) -> None:
 
 def _push(args: argparse.Namespace) -> None:
     inventory = args.network.read()
-    with contextlib.closing(Link(args.port, args.timeout)) as link:
+    way = remote.find_way(args.network.path, args.port, args.timeout)
+    with contextlib.closing(way.open(args.timeout)) as link:
         node = push.survey(inventory, link)
         # In the usual case a copy of the inventory is enough, and may be read-only.
         if (

@@ -52,9 +52,12 @@ class Folder:
     def read(self) -> Inventory:
         """Needs no lock, since the file is replaced in one step."""
         self._must_exist()
+        return self.parse(self.inventory_path.read_bytes())
+
+    def parse(self, text: bytes) -> Inventory:
         path = self.inventory_path
         try:
-            data = json.loads(path.read_bytes())
+            data = json.loads(text)
             if isinstance(data, dict) and data.get("format") != FORMAT:
                 raise HopsealError(
                     f"{path} has format {data.get('format')!r}, and this release reads {FORMAT}"

@@ -13,9 +13,11 @@ from hopseal.events import START, Event, events_in
 from hopseal.fleet import ports
 
 MAX_LINE = 8192
+READ_S = 0.1
+
+Listener = Callable[[Event], None]
 
 _PIECE = 48
-_READ_S = 0.1
 _ASK_AGAIN_S = 2.0
 
 # J-Link corrupts a longer write. The gap is over twice what that many bytes take on the wire.
@@ -57,8 +59,8 @@ class Link:
         self,
         port: str,
         timeout: float,
-        listener: Callable[[Event], None] = lambda _: None,
-        backlog: Callable[[Event], None] = lambda _: None,
+        listener: Listener = lambda _: None,
+        backlog: Listener = lambda _: None,
     ) -> None:
         self.port = port
         self.timeout = timeout
@@ -66,10 +68,17 @@ class Link:
         self._unfinished = b""
         self._events: deque[Event] = deque()
         self._read_at = time.time()
+        self._open()
+
+    def _open(self) -> None:
         try:
             with self._errors():
                 self._serial = ports.Port(
-                    port, ports.BAUD, timeout=_READ_S, write_timeout=timeout, exclusive=True
+                    self.port,
+                    ports.BAUD,
+                    timeout=READ_S,
+                    write_timeout=self.timeout,
+                    exclusive=True,
                 )
         except PortError as error:
             raise PortError(f"{error}\n{ports.listing()}") from None
@@ -182,12 +191,15 @@ class Link:
     def _read(self) -> bool:
         """Queue the events that have come, and give False if no byte came in a moment."""
         self._read_at = time.time()
-        with self._errors():
-            data = self._serial.read(max(1, self._serial.in_waiting))
+        data = self._receive()
         *lines, rest = (self._unfinished + data).replace(b"\r", b"\n").split(b"\n")
         self._unfinished = rest[-MAX_LINE:]
         self._events.extend(event for line in lines for event in events_in(line))
         return bool(data)
+
+    def _receive(self) -> bytes:
+        with self._errors():
+            return self._serial.read(max(1, self._serial.in_waiting))
 
     def _send(self, line: str) -> None:
         self._write(f"{line}\n".encode())

@@ -15,7 +15,7 @@ from rich.text import Text
 from hopseal import signed
 from hopseal.errors import HopsealError
 from hopseal.events import Event, address_in
-from hopseal.fleet import push, reconcile
+from hopseal.fleet import push, reconcile, remote
 from hopseal.fleet.folder import Folder
 from hopseal.fleet.inventory import Inventory, timestamp
 from hopseal.fleet.journal import Journal
@@ -34,7 +34,7 @@ _OLD = "From the backlog, at an unknown time: "
 class Options:
     """Times are seconds."""
 
-    port: str
+    port: str | None
     timeout: float
     out: Path | None
     kind: str | None
@@ -75,6 +75,7 @@ class Monitor:
             if options.challenge_every:
                 raise HopsealError(f"--challenge needs an inventory, and {folder.path} has none")
             tell(f"{folder.path} holds no network: no names, and signed readings are left out")
+        self.way = remote.find_way(folder.path, options.port, options.timeout)
         self._link: Link | None = self._open()
 
     def close(self) -> None:
@@ -134,7 +135,7 @@ class Monitor:
 
     def _open(self) -> Link:
         try:
-            link = Link(self._options.port, self._options.timeout, self._take, self._take_old)
+            link = self.way.open(self._options.timeout, self._take, self._take_old)
         finally:
             self._sum_up_backlog()
         self._complaint, self._sink_due = "", 0.0
@@ -318,7 +319,7 @@ def run(folder: Folder, options: Options) -> None:
             stack.callback(journal.close)
         monitor = Monitor(folder, options, recorder, tell, journal)
         stack.callback(monitor.close)
-        tell(f"Listening on {options.port}; Ctrl-C ends")
+        tell(f"Listening on {monitor.way}; Ctrl-C ends")
         live = Live(console=console, auto_refresh=False, transient=True)
         with contextlib.suppress(KeyboardInterrupt), live:
             running = True
