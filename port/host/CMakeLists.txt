@@ -6,7 +6,7 @@ project(hopseal_host C ASM)
 include(../../cmake/standalone.cmake)
 include(network.cmake)
 
-add_executable(hopseal-host main.c output.c words.c)
+add_executable(hopseal-host main.c output.c peer.c words.c)
 target_link_libraries(hopseal-host PRIVATE hopseal_network)
 
 # Tables are sized when the core is compiled, so larger ones take a second build.

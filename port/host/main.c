@@ -18,6 +18,8 @@
  *   drift NODE PPM
  *   totals                              what each node has drawn so far, into totals.csv
  *   console NODE BYTES
+ *   wire DESCRIPTOR                     a socket to another program, as peer.h says
+ *   tap NODE                            what leaves its serial port goes over the wire
  *   inject PLACE DBM BYTES
  *   replay FROM TO DELAY PLACE DBM      each frame that begins in that time, again after DELAY
  *
@@ -25,10 +27,12 @@
  */
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "alloc.h"
 #include "output.h"
+#include "peer.h"
 #include "words.h"
 
 #define SCRIPT_VERSION 1
@@ -51,6 +55,12 @@ struct script {
 	struct host_output output;
 	struct replay *replays;
 	size_t replay_count;
+	struct host_peer peer;
+	bool tapped[NODES_MAX];
+	/* Since the time was last printed. */
+	size_t steps;
+	/* Where the network is running to. */
+	uint64_t limit;
 };
 
 static struct host_position get_place(struct host_words *words)
@@ -106,6 +116,15 @@ static void on_line(void *ctx, struct host_node *node, const char *line)
 	host_output_line(&script->output, node, line);
 }
 
+static void on_serial(void *ctx, struct host_node *node, const uint8_t *bytes, size_t len)
+{
+	struct script *script = ctx;
+
+	if (script->tapped[node->index]) {
+		host_peer_send(&script->peer, node, bytes, len);
+	}
+}
+
 static void do_network(struct script *script, struct host_words *words)
 {
 	struct host_channel channel;
@@ -153,24 +172,60 @@ static void do_supply(struct script *script, struct host_words *words)
 	words->failed = !host_words_done(words) || !host_supply_fit(node, &harvester);
 }
 
-static bool enough_steps(void *ctx)
+static void do_wire(struct script *script, struct host_words *words)
 {
-	size_t *steps = ctx;
+	int descriptor = (int)host_word_uint(words, INT_MAX);
 
-	return ++*steps > PROGRESS_STEPS;
+	words->failed = !host_words_done(words) || script->peer.in != NULL ||
+			!host_peer_open(&script->peer, script->network, descriptor);
+	script->network->observer.serial = on_serial;
+}
+
+static void do_tap(struct script *script, struct host_words *words)
+{
+	const struct host_node *node = get_node(script, words);
+
+	words->failed |= script->peer.out == NULL;
+	if (host_words_done(words)) {
+		script->tapped[node->index] = true;
+	}
+}
+
+static bool must_pause(void *ctx)
+{
+	struct script *script = ctx;
+
+	return ++script->steps > PROGRESS_STEPS || script->peer.due < script->limit;
+}
+
+static void print_time(struct script *script)
+{
+	(void)printf("%" PRIu64 "\n", host_network_now(script->network));
+	(void)fflush(stdout);
+	script->steps = 0;
 }
 
 static void do_run(struct script *script, struct host_words *words)
 {
+	struct host_network *network = script->network;
+	struct host_peer *peer = &script->peer;
 	uint64_t until = host_word_uint(words, TIME_MAX);
 	bool more = host_words_done(words);
 
-	while (more) {
-		size_t steps = 0;
-
-		more = host_network_run(script->network, until, enough_steps, &steps);
-		(void)printf("%" PRIu64 "\n", host_network_now(script->network));
-		(void)fflush(stdout);
+	while (more && network->fault == NULL) {
+		if (peer->due <= host_network_now(network)) {
+			host_peer_turn(peer);
+		}
+		if (peer->wants_flush) {
+			host_output_flush(&script->output);
+		}
+		script->limit = peer->due < until ? peer->due : until;
+		more = host_network_run(network, script->limit, must_pause, script) ||
+		       script->limit < until;
+		if (!more || script->steps > PROGRESS_STEPS || peer->wants_flush) {
+			print_time(script);
+		}
+		peer->wants_flush = false;
 	}
 }
 
@@ -315,7 +370,8 @@ static bool obey(struct script *script, struct host_words *words)
 		{"move", do_move},         {"loss", do_loss},           {"console", do_console},
 		{"inject", do_inject},     {"replay", do_replay},       {"supply", do_supply},
 		{"measured", do_measured}, {"link", do_link},           {"noise", do_noise},
-		{"drift", do_drift},       {"totals", do_totals},
+		{"drift", do_drift},       {"totals", do_totals},       {"wire", do_wire},
+		{"tap", do_tap},
 	};
 	const char *name = host_word(words);
 
@@ -332,7 +388,7 @@ static bool obey(struct script *script, struct host_words *words)
 int main(void)
 {
 	static char line[2 * HOPSEAL_STORE_SIZE + 1024];
-	struct script script = {0};
+	struct script script = {.peer.due = UINT64_MAX};
 	const char *fault = NULL;
 	size_t number = 0;
 
@@ -352,6 +408,7 @@ int main(void)
 	if (fault != NULL) {
 		(void)fprintf(stderr, "hopseal-host: script line %zu: %s\n", number, fault);
 	}
+	host_peer_close(&script.peer);
 	host_network_free(script.network);
 	free(script.replays);
 	return fault == NULL ? EXIT_SUCCESS : EXIT_FAILURE;

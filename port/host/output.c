@@ -170,6 +170,17 @@ static void write_radio_times(struct host_output *output)
 	close_file(output, file, "radio.csv");
 }
 
+void host_output_flush(struct host_output *output)
+{
+	for (size_t i = 0; i < output->log_count; i++) {
+		if (output->logs[i]->len > 0) {
+			flush_log(output, output->logs[i], "a");
+		}
+	}
+	check(output, output->pcap != NULL && fflush(output->pcap) == 0, "air.pcap");
+	check(output, output->csv != NULL && fflush(output->csv) == 0, "air.csv");
+}
+
 void host_output_close(struct host_output *output)
 {
 	for (size_t i = 0; i < output->log_count; i++) {

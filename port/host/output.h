@@ -35,6 +35,9 @@ void host_output_frame(struct host_output *output, const struct host_node *sende
 /* Adds a row to totals.csv for each node. */
 void host_output_totals(struct host_output *output);
 
+/* Brings the logs and the capture up to date. */
+void host_output_flush(struct host_output *output);
+
 /* Writes what is left, and frees the output. */
 void host_output_close(struct host_output *output);
 

@@ -119,6 +119,8 @@ namespace Antmicro.Renode.Peripherals.Hopseal
             case "measured": air.Measured = true; break;
             case "node": AddNode(words); break;
             case "terminal": Terminal.Attach(chips[words.Integer()], words.Integer()); break;
+            case "wire": wire = new Wire(scheduler, words.Integer(), Flush); break;
+            case "tap": wire.Tap(chips[words.Integer()]); break;
             case "gdb": debugger = new Debugger(chips[words.Integer()], new GdbLink(words.Integer())); break;
             case "mips": chips[words.Integer()].Mips = words.Integer(); break;
             case "probe": probes.Add(new Probe(folder, chips[words.Integer()], words.Integer() != 0)); break;
@@ -202,6 +204,7 @@ namespace Antmicro.Renode.Peripherals.Hopseal
         private ulong seed;
         private Air air;
         private Debugger debugger;
+        private Wire wire;
 
         private readonly Emulation emulation;
         private readonly string folder;

@@ -86,7 +86,12 @@ namespace Antmicro.Renode.Peripherals.Hopseal
 
         private void Add(byte value)
         {
-            if(value != '\n')
+            if(value == FrameFlag)
+            {
+                // A gateway's frames are no text.
+                line.Clear();
+            }
+            else if(value != '\n')
             {
                 line.Append((char)value);
             }
@@ -112,6 +117,6 @@ namespace Antmicro.Renode.Peripherals.Hopseal
 
         private static readonly Regex Unprintable = new Regex(@"\x1b\[[0-9;?]*[A-Za-z]|[^ -~]");
 
-        private const int LongestLine = 16384;
+        private const int LongestLine = 16384, FrameFlag = 0x1C;
     }
 }

@@ -2,6 +2,7 @@
 """The `hopseal` command."""
 
 import argparse
+import shlex
 import signal
 import sys
 from collections.abc import Sequence
@@ -15,11 +16,12 @@ from hopseal import wireshark
 from hopseal.compare import command as compare
 from hopseal.errors import HopsealError
 from hopseal.fleet import command as fleet
+from hopseal.gateway import command as gateway
 from hopseal.planning import command as planning
 from hopseal.report.page import write_report
-from hopseal.sim import gdb, resc, runner, table
+from hopseal.sim import folder, gdb, live, network, resc, runner, table
 from hopseal.sim.scenario import Scenario
-from hopseal.units import SECOND
+from hopseal.units import SECOND, format_time
 
 _HALT_ADVICE = {"settings": "a setting is beyond what its image allows"}
 
@@ -57,6 +59,11 @@ def _parser() -> argparse.ArgumentParser:
     sim.add_argument(
         "--gdb", metavar="NODE", help="wait for GDB at this node's first instruction, in Renode"
     )
+    sim.add_argument(
+        "--live",
+        action="store_true",
+        help="run at the wall clock's speed, with each node's port as DIR/NAME.pty",
+    )
     sim.add_argument("--seed", metavar="N", help="in place of the scenario's seed")
     sim.add_argument(
         "--set",
@@ -66,7 +73,8 @@ def _parser() -> argparse.ArgumentParser:
         help="change a config key, channel.KEY or a key such as duration; may be repeated",
     )
 
-    for name, module in {"resc": resc, "compare": compare, "plan": planning}.items():
+    modules = {"gateway": gateway, "resc": resc, "compare": compare, "plan": planning}
+    for name, module in modules.items():
         about = module.ABOUT
         module.add_arguments(
             commands.add_parser(name, help=about, description=about.capitalize() + ".")
@@ -91,6 +99,17 @@ def _invite(command: str) -> None:
     print(f"Waiting for GDB: {command}", flush=True)
 
 
+def _introduce(scenario: Scenario, out: Path) -> None:
+    sinks = [
+        str(out / live.port_name(network.log_name(node.name, index)))
+        for index, node in enumerate(scenario.nodes)
+        if node.collects
+    ]
+    command = ["hopseal", "gateway", *sinks, "--network", str(out / folder.NAME)]
+    print(f"Live for {format_time(scenario.values.duration)}; Ctrl-C ends. In another terminal:")
+    print(f"  {shlex.join(command)}", flush=True)
+
+
 def _sim(args: argparse.Namespace) -> None:
     seed = [] if args.seed is None else [f"seed={args.seed}"]
     scenario = Scenario(args.scenario, args.set + seed)
@@ -111,6 +130,7 @@ def _sim(args: argparse.Namespace) -> None:
             lambda done_us: bar.update(task, completed=done_us / SECOND),
             warn,
             None if args.gdb is None else gdb.Request.of(scenario, args.gdb, _invite),
+            (lambda: _introduce(scenario, args.out)) if args.live else None,
         )
 
     Console(highlight=False).print(table.render(result.summary))

@@ -75,6 +75,9 @@ def script(plan: p.Plan) -> Iterator[str]:
         if s := node.supply:
             store = f"{s.farads!r} {s.full_volts!r} {s.restart_volts!r}"
             yield f"supply {node.index} {store} {s.panel_watts!r} {s.daylight_us}"
+    if plan.wire:
+        yield f"wire {plan.wire.descriptor}"
+        yield from (f"tap {index}" for index in plan.wire.nodes)
     starts = [p.PowerOn(node.start_us, node.index) for node in plan.nodes]
     actions: list[p.Action] = [*starts, *plan.actions]
     now = None
@@ -116,7 +119,12 @@ def run(
         commands.seek(0)
         try:
             process = subprocess.Popen(
-                [program], cwd=out_dir, stdin=commands, stdout=subprocess.PIPE, stderr=errors
+                [program],
+                cwd=out_dir,
+                stdin=commands,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                pass_fds=[plan.wire.descriptor] if plan.wire else [],
             )
         except OSError as error:
             raise HopsealError(

@@ -28,6 +28,10 @@ def authority(seed: int, *, foreign: bool = False) -> Authority:
     return Authority(_derive_key(seed, "foreign authority" if foreign else "authority"))
 
 
+def node_key(seed: int, index: int) -> ec.EllipticCurvePrivateKey:
+    return _derive_key(seed, f"node {serial_number(index)}")
+
+
 def serial_number(index: int) -> int:
     return index + 1
 
@@ -44,7 +48,7 @@ def provision(scenario: Scenario, images: Sequence[Path | None]) -> tuple[plan.N
     for index, (node, image) in enumerate(zip(scenario.nodes, images, strict=True)):
         serial = serial_number(index)
         eui64 = scenario.addresses[index]
-        key = _derive_key(seed, f"node {serial}")
+        key = node_key(seed, index)
         issuer = issuers[node.foreign]
         identity = Identity(
             key=key,

@@ -271,6 +271,14 @@ class Probe:
 
 
 @dataclass(frozen=True)
+class Wire:
+    """The descriptor of a socket that speaks as wire.py says, and the nodes joined to it."""
+
+    descriptor: int
+    nodes: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Plan:
     """One run. Actions are sorted by time, and those at one time happen in their order."""
 
@@ -283,6 +291,7 @@ class Plan:
     probe: Probe | None = None
     measured: bool = False
     """Nodes hear one another only over the links that actions set."""
+    wire: Wire | None = None
 
 
 Progress = Callable[[int], None]

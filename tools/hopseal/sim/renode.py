@@ -48,6 +48,7 @@ def run(
         traces = (f"node{node.index}.{kind}" for node in plan.nodes for kind in ("turns", "blocks"))
         results |= {name: name for name in (EFFORT_CSV, *traces)}
     inherited = [d for node in plan.nodes for d in (node.terminal, node.debugger) if d is not None]
+    inherited += [plan.wire.descriptor] if plan.wire else []
     try:
         out_dir.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix="hopseal-") as scratch:

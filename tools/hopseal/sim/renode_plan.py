@@ -11,6 +11,8 @@ become a command. `plan.txt` has one instruction a line, read by renode/models/N
     gdb NODE DESCRIPTOR
     mips NODE RATE
     probe NODE WITH_BLOCKS
+    wire DESCRIPTOR
+    tap NODE
     at TIME ACTION ARGUMENTS...
 """
 
@@ -119,6 +121,9 @@ def _instructions(plan: Plan) -> Iterator[tuple[object, ...]]:
             yield ("mips", node.index, probe.mips)
             if probe.turns:
                 yield ("probe", node.index, int(node.index in probe.blocks))
+    if plan.wire:
+        yield ("wire", plan.wire.descriptor)
+        yield from (("tap", index) for index in plan.wire.nodes)
     for action in plan.actions:
         yield ("at", action.time_us, *_words(action))
 

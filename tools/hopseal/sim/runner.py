@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from hopseal.errors import HopsealError
-from hopseal.sim import gdb, host, images, network, plan, renode
+from hopseal.sim import folder, gdb, host, images, live, network, plan, renode, wire
 from hopseal.sim.console import History
 from hopseal.sim.scenario import Scenario
+from hopseal.sim.station import GATEWAY_LOG, Station
 from hopseal.sim.summary import Run, Summary, summarise
 from hopseal.sim.timeline import QUESTIONS_BEGIN_US, Timeline
 from hopseal.units import SECOND
@@ -44,10 +45,12 @@ def simulate(
     progress: plan.Progress = lambda _: None,
     warn: Callable[[str], None] = lambda _: None,
     debug: gdb.Request | None = None,
+    on_live: Callable[[], None] | None = None,
 ) -> Result:
     """Run a scenario and write its files. Nothing is written if the scenario is refused.
 
     `warn` gets a warning that cannot wait for the end. The result has it too, among the others.
+    With `on_live` the run is live, and it is called once the nodes' ports answer.
     """
     run_engine, find_images = ENGINES[engine]
     timeline = Timeline(scenario)
@@ -57,19 +60,38 @@ def simulate(
     nodes = network.provision(scenario, programs)
     if debug and engine != "renode":
         raise HopsealError("--gdb is for the renode engine; the host engine runs no image")
+    if on_live:
+        live.check(len(nodes))
+    if on_live or scenario.values.gateway:
+        folder.check(out_dir)
     _prepare(out_dir, nodes)
     early: list[str] = []
 
+    def warn_now(warning: str) -> None:
+        early.append(warning)
+        warn(warning)
+
     def unmodelled(index: int, part: str) -> None:
         name = scenario.nodes[index].name
-        early.append(f"{name!r} used {part}, which is not modelled; it may wait for it for ever")
-        warn(early[-1])
+        warn_now(f"{name!r} used {part}, which is not modelled; it may wait for it for ever")
 
-    with gdb.listening(debug, nodes, out_dir) if debug else contextlib.nullcontext(nodes) as ready:
-        run_engine(make_plan(scenario, timeline, ready), out_dir, progress, unmodelled)
+    station = None
+    with contextlib.ExitStack() as stack:
+        ready = stack.enter_context(gdb.listening(debug, nodes, out_dir)) if debug else nodes
+        planned = make_plan(scenario, timeline, ready)
+        if on_live:
+            if scenario.values.gateway:
+                warn_now("with --live the scenario's gateway is not run; use `hopseal gateway`")
+            folder.write(scenario, out_dir, warn_now)
+            terminals = stack.enter_context(live.terminals(nodes, out_dir, on_live))
+            planned = stack.enter_context(wire.joined(planned, terminals))
+        elif scenario.values.gateway:
+            station = Station(scenario, timeline, planned, out_dir)
+            planned = stack.enter_context(station.attached())
+        run_engine(planned, out_dir, progress, unmodelled)
 
     histories = [History.read(out_dir / node.log_name) for node in nodes]
-    run = Run(engine, scenario, timeline, nodes, histories)
+    run = Run(engine, scenario, timeline, nodes, histories, station.outcome() if station else None)
     summary = summarise(run, out_dir)
     if table := key_table(histories):
         (out_dir / KEY_TABLE).write_text(table, "ascii")
@@ -109,7 +131,7 @@ def _prepare(out_dir: Path, nodes: Iterable[plan.Node]) -> None:
     try:
         out_dir.mkdir(parents=True, exist_ok=True)
         records = (plan.AIR_PCAP, plan.AIR_CSV, plan.RADIO_CSV, plan.TOTALS_CSV)
-        for name in (SUMMARY_JSON, KEY_TABLE, REPORT_HTML, *records):
+        for name in (SUMMARY_JSON, KEY_TABLE, REPORT_HTML, GATEWAY_LOG, *records):
             (out_dir / name).unlink(missing_ok=True)
         for node in nodes:
             (out_dir / node.log_name).write_bytes(b"")

@@ -13,11 +13,12 @@ from hopseal.sim import schema
 from hopseal.units import format_time
 from hopseal.yamlfile import Document, Location
 
+_TOP_KEYS = ("duration", "measure_from", "seed", "radio_channel", "drift_ppm", "gateway")
 _SETTABLE: dict[str, Location] = {
     **{key: ("config", key) for key in Settings.key_names()},
     **{f"config.{key}": ("config", key) for key in Settings.key_names()},
     **{f"channel.{key}": ("channel", key) for key in schema.Channel.key_names()},
-    **{key: (key,) for key in ("duration", "measure_from", "seed", "radio_channel", "drift_ppm")},
+    **{key: (key,) for key in _TOP_KEYS},
 }
 
 

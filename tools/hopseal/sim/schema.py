@@ -296,6 +296,11 @@ class AdcChange(Adc):
     node: Name
 
 
+class GatewayChange(Enum):
+    STOP = auto()
+    START = auto()
+
+
 class Event(Section):
     """A time and exactly one of the other keys. An empty tuple of names means every node."""
 
@@ -315,6 +320,7 @@ class Event(Section):
     drift: Drift | None = None
     sensor: SensorChange | None = None
     adc: AdcChange | None = None
+    gateway: Annotated[GatewayChange | None, choice(GatewayChange)] = None
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> "Event":
@@ -333,6 +339,7 @@ class ScenarioFile(Section):
     measure_from: Time = 0
     radio_channel: RadioChannel = 15
     drift_ppm: Annotated[int, number(0, MAX_DRIFT_PPM, "ppm", whole=True)] = 0
+    gateway: Annotated[bool, scalar(_flag)] = False
     channel: Channel = Channel()
     config: Settings = Settings()
     nodes: Annotated[tuple[Node, ...], _list_of_at_most(MAX_NODES)]

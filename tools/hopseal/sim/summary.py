@@ -17,6 +17,7 @@ from hopseal.sim.energy import Account, Brownouts, account_of, brownouts_of, dar
 from hopseal.sim.flows import Flow, flows_of
 from hopseal.sim.latency import Latency, latency_of
 from hopseal.sim.scenario import Scenario
+from hopseal.sim.station import Outcome
 from hopseal.sim.timeline import Timeline
 from hopseal.sim.totals import read_draws
 from hopseal.sim.verdicts import Signed, verify_all
@@ -36,6 +37,7 @@ class Readings:
     duplicates: int = 0
     destroyed: int = 0
     latency_s: Latency | None = field(default=None, compare=False)
+    worst_time_error_s: float | None = field(default=None, compare=False)
 
     def add(self, copies: int, reset_followed: bool) -> None:
         """Count one reading, of which sinks reported `copies`."""
@@ -123,6 +125,7 @@ class Run:
     timeline: Timeline
     nodes: Sequence[plan.Node]
     histories: Sequence[History]
+    gateway: Outcome | None = None
 
 
 def summarise(run: Run, out_dir: Path) -> Summary:
@@ -154,7 +157,8 @@ class _Summariser:
         self._first_us: dict[str, int] = {}
         self._last_us: dict[str, int] = {}
         sinks = (h for h, n in zip(run.histories, run.scenario.nodes, strict=True) if n.collects)
-        for time_us, sender, boot, sequence in sorted(r for sink in sinks for r in sink.reported):
+        reported = run.gateway.stored if run.gateway else (r for s in sinks for r in s.reported)
+        for time_us, sender, boot, sequence in sorted(reported):
             self._copies[sender, boot, sequence] += 1
             self._reported_us.setdefault((sender, boot, sequence), time_us)
             self._first_us.setdefault(sender, time_us)
@@ -169,6 +173,9 @@ class _Summariser:
             if not node.foreign:
                 delays += self._count_readings(readings, index, run.timeline.revoked_at.get(index))
         readings.latency_s = latency_of(delays)
+        if run.gateway and delays:
+            # A reading has no time of its own, so it is stored with that of its arrival.
+            readings.worst_time_error_s = max(map(abs, delays)) / SECOND
         links = [
             self._link_keys(index, other)
             for index, history in enumerate(run.histories)
@@ -193,7 +200,10 @@ class _Summariser:
             nodes={node.name: self._node(i) for i, node in enumerate(run.scenario.nodes)},
             flows=flows_of(run.scenario, run.timeline.sendings, run.histories),
             assumed_kconfig=capacity.beyond_stock(run.scenario) if run.engine == "host" else {},
-            failures=outcomes.failures(run.scenario, run.timeline, run.histories),
+            failures=[
+                *(run.gateway.failures if run.gateway else ()),
+                *outcomes.failures(run.scenario, run.timeline, run.histories),
+            ],
         )
 
     def _count_readings(self, readings: Readings, index: int, until_us: int | None) -> list[int]:

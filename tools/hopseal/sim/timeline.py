@@ -67,6 +67,8 @@ class Timeline:
         self.sendings: list[Sending] = []
         """Once built, in the file's order."""
         self.orders: list[Order] = []
+        self.gateway_changes: list[tuple[int, bool]] = []
+        """When the gateway starts (True) or stops, in order."""
         self.measured = measured.load(scenario)
 
         self._scenario = scenario
@@ -144,6 +146,11 @@ class Timeline:
             self._challenge(now, event.challenge, (*where, "challenge"))
         elif event.send:
             self._send(now, event.send, (*where, "send"))
+        elif event.gateway:
+            if not self._scenario.values.gateway:
+                cause = "gateway: this event needs 'gateway: true' at the top of the scenario"
+                raise self._scenario.error((*where, "gateway"), cause)
+            self.gateway_changes.append((now, event.gateway is schema.GatewayChange.START))
         else:
             self._add_to_surroundings(event, where)
 
