@@ -43,6 +43,9 @@ for group in "$@"; do
 		need tshark have tshark
 		need spin have spin
 		need gdb-multiarch have gdb-multiarch
+		need iproute2 have ip
+		need iputils-ping have ping
+		need libcoap3-bin have coap-client-notls
 		;;
 	lint)
 		need clang-format have clang-format

@@ -70,7 +70,7 @@ class Console:
         sink, words = self.sink, line.split()
         if len(line) > LINE_MAX or not (line.isascii() and line.isprintable()):
             self._finish(refusal("invalid"))
-        elif words[0] != "hopseal" or words[1:2] in ([], ["gateway"]):
+        elif words[0] != "hopseal" or words[1:3] in ([], ["gateway", "attach"]):
             self._finish(refusal("unknown_command"))
         elif sink is None:
             self._finish(refusal("no_link"))

@@ -8,7 +8,6 @@ from enum import Enum
 MTU = 1280
 HEADER = 40
 ICMP = 58
-LINK_LOCAL = bytes.fromhex("fe80000000000000")
 
 _HOP_LIMIT = 64
 _FRAGMENT = 44

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Carries IPv6 between the host and the sinks' trees, and from one tree to another."""
+"""Carries IPv6 between the host and the sinks' trees, and from node to node."""
 
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Sequence
@@ -41,7 +41,6 @@ class Router:
         self.dropped: Counter[str] = Counter()
         self._sinks, self._host = sinks, host
         self._address = host_address(prefix).packed
-        self._prefix = self._address[:8]
         self._routes: OrderedDict[str, list[Sink]] = OrderedDict()
         """The sinks that may have a way to each node, the likeliest first."""
         self._errors = Bucket(ERRORS_PER_S, ERRORS_PER_S)
@@ -79,30 +78,20 @@ class Router:
         ends = Addresses.of(packet)
         if ends is None:
             self.dropped["malformed"] += 1
-            return
-        # Link-local packets stay among nodes, but may cross from tree to tree.
-        local = ends.destination[:8] == ipv6.LINK_LOCAL
-        allowed = (self._prefix, ipv6.LINK_LOCAL) if local else (self._prefix,)
-        own = ends.source[:8] in allowed and _node_at(ends.source) == origin
-        if not own or not self._is_node(ends.source, local=True):
+        elif not self._is_node(ends.source) or _node_at(ends.source) != origin:
             self.dropped["wrong_source"] += 1
         elif self.members.is_revoked(origin) or not self._carries(sink):
             self.dropped["revoked"] += 1
-        elif self._is_node(ends.destination, local=True):
-            self.learn(origin, sink)
-            # The sink would not have passed it up if it had a way there.
-            self._forget(_node_at(ends.destination), sink)
-            self._to_node(packet, now, without=sink)
-        elif ipv6.is_routable(ends.destination):
-            self.learn(origin, sink)
-            self._to_host(packet, now)
-        else:
+        elif not ipv6.is_routable(ends.destination):
             self.dropped["not_routable"] += 1
+        else:
+            self.learn(origin, sink)
+            (self._to_node if self._is_node(ends.destination) else self._to_host)(packet, now)
 
     def handed_back(self, sink: Sink, reason: str, packet: bytes, now: float) -> None:
         """Try the next sink. Each try shortens the node's list, so no packet circles."""
         ends = Addresses.of(packet)
-        if ends is None or not self._is_node(ends.destination, local=True):
+        if ends is None or not self._is_node(ends.destination):
             self.dropped["malformed"] += 1
         elif reason == "no_route":
             self._forget(_node_at(ends.destination), sink)
@@ -121,13 +110,12 @@ class Router:
         else:
             self.dropped["rate_limit"] += 1
 
-    def _to_node(self, packet: bytes, now: float, without: Sink | None = None) -> None:
+    def _to_node(self, packet: bytes, now: float) -> None:
         node = _node_at(packet[24:40])
         if node in self.members and self.sink_of(node) is None:
             # A sink may have a way that it has not told of, so each is tried in turn.
             for sink in self._sinks:
-                if sink is not without:
-                    self.learn(node, sink, fresh=False)
+                self.learn(node, sink, fresh=False)
         self.forward(packet, now)
 
     def _to_host(self, packet: bytes, now: float) -> None:
@@ -144,9 +132,9 @@ class Router:
         self._errors.spend(1, now)
         sender = packet[8:24]
         error = ipv6.error_for(packet, problem, self._address)
-        if self._is_node(sender, local=True) and self.sink_of(_node_at(sender)):
+        if self._is_node(sender) and self.sink_of(_node_at(sender)):
             self.forward(error, now)
-        elif self._host and ipv6.is_routable(sender):
+        elif self._host:
             self._host(error)
 
     def _forget(self, node: str, sink: Sink) -> None:
@@ -159,6 +147,5 @@ class Router:
     def _is_known(self, node: str) -> bool:
         return node in self.members or node in self._routes
 
-    def _is_node(self, address: bytes, *, local: bool = False) -> bool:
-        on_link = address[:8] == self._prefix or (local and address[:8] == ipv6.LINK_LOCAL)
-        return on_link and address[8:] != self._address[8:]
+    def _is_node(self, address: bytes) -> bool:
+        return address[:8] == self._address[:8] and address != self._address

@@ -20,9 +20,10 @@ LEAST_COST = 100
 _BURST = 2 * MTU
 _ANSWER_S = 30.0
 _ENDINGS = ("ok", "error")
-_ANSWERS = frozenset(
-    "node neighbor route counters stacks energy setting revocation_list send enrol".split()  # noqa: SIM905
-).union(_ENDINGS)
+_ANSWERS = (
+    *("node", "neighbor", "route", "counters", "stacks", "energy", "setting", "send", "enrol"),
+    *("revocation_list", "gateway", *_ENDINGS),
+)
 
 Done = Callable[[list[Event]], None]
 """Takes the lines of an answer. The last is `ok` or `error`."""
