@@ -21,6 +21,9 @@ struct hopseal_addr {
 	uint8_t bytes[8];
 };
 
+/** The bytes of the network's IPv6 prefix, a /64. All zeros stand for none. */
+#define HOPSEAL_PREFIX_SIZE 8
+
 /** What a credential allows a node to be. */
 enum hopseal_role {
 	HOPSEAL_ROLE_SINK = 0,

@@ -46,6 +46,8 @@ enum hopseal_event_type {
 	HOPSEAL_EVENT_KEY,
 	/** What hopseal_node_sign() took has been signed. Uses signature; peer is NULL. */
 	HOPSEAL_EVENT_SIGNED,
+	/** The network's prefix changed. Uses prefix; peer is this node. */
+	HOPSEAL_EVENT_PREFIX,
 };
 
 /** A node's report on itself. */
@@ -68,6 +70,10 @@ struct hopseal_status {
 	struct hopseal_version version;
 	/** The noise floor of its channel, or HOPSEAL_NOT_MEASURED. */
 	int8_t noise_dbm;
+	/** The prefix that it holds. */
+	uint8_t prefix[HOPSEAL_PREFIX_SIZE];
+	/** It runs the first release, whose report ends after the counters. */
+	bool first_release;
 };
 
 struct hopseal_event_link {
@@ -115,6 +121,8 @@ struct hopseal_event {
 		uint32_t mic_failures;
 		struct hopseal_event_key key;
 		struct hopseal_event_signature signature;
+		/** HOPSEAL_PREFIX_SIZE bytes. */
+		const uint8_t *prefix;
 	};
 };
 

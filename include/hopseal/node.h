@@ -77,6 +77,8 @@ struct hopseal_node_info {
 	struct hopseal_version version;
 	/** A bit for each hopseal_setting whose stored value is beyond this image, and not used. */
 	uint32_t ignored_settings;
+	/** Its global address is this and the last 64 bits of its link-local one. */
+	uint8_t prefix[HOPSEAL_PREFIX_SIZE];
 };
 
 /** Its status reports carry the cause of its last reset and the version of its firmware. */
@@ -132,6 +134,16 @@ int hopseal_node_start(struct hopseal_node *node, const struct hopseal_port *por
  */
 int hopseal_node_send(struct hopseal_node *node, const struct hopseal_addr *to, const uint8_t *data,
 		      size_t len);
+
+/**
+ * @brief Like hopseal_node_send() for a whole IPv6 packet, which the node compresses and routes.
+ *
+ * One from the network's prefix to a global address goes to the gateway. Any other goes to the node
+ * that the last 64 bits of its destination name.
+ *
+ * @retval -EBADMSG Its version or one of its lengths is wrong.
+ */
+int hopseal_node_send_ipv6(struct hopseal_node *node, const uint8_t *packet, size_t len);
 
 /** @brief Like hopseal_node_send() for link-local UDP, on a platform with no IP stack. */
 int hopseal_node_send_udp(struct hopseal_node *node, const struct hopseal_addr *to,

@@ -246,10 +246,26 @@ static int temperature(void *ctx, int32_t *centi_celsius)
 	return 0;
 }
 
-static bool on_line(void *ctx, const char *line, size_t len)
+static void show_line(void *ctx, const char *line)
 {
 	struct host_node *node = boot_of(ctx)->node;
 	const struct host_observer *observer = &node->network->observer;
+
+	if (node->powered && observer->line != NULL) {
+		observer->line(observer->ctx, node, line);
+	}
+}
+
+static bool on_frame(void *ctx, const char *frame, size_t len)
+{
+	struct host_node *node = powered_node(ctx);
+
+	return node == NULL || host_serial_frame(node, frame, len);
+}
+
+static bool on_line(void *ctx, const char *line, size_t len)
+{
+	struct host_node *node = boot_of(ctx)->node;
 
 	if (node->console_held) {
 		if (node->console_lines == 0) {
@@ -257,10 +273,8 @@ static bool on_line(void *ctx, const char *line, size_t len)
 		}
 		node->console_lines--;
 	}
-	if (node->powered && observer->line != NULL) {
-		observer->line(observer->ctx, node, line);
-	}
-	if (node->powered) {
+	show_line(ctx, line);
+	if (node->powered && !hopseal_standalone_attached(ctx)) {
 		host_serial_line(node, line, len);
 	}
 	return true;
@@ -352,6 +366,8 @@ static const struct hopseal_platform platform = {
 	.port = &port,
 	.firmware = "host",
 	.write = on_line,
+	.write_frame = on_frame,
+	.carried = show_line,
 	.temperature = temperature,
 	.reboot = reboot,
 	.observer = {.datagram = on_datagram, .event = on_event},
@@ -419,9 +435,9 @@ void host_node_type(struct host_node *node, const char *line)
 		return;
 	}
 	for (; *line != '\0'; line++) {
-		hopseal_standalone_input(&node->boot->app, *line);
+		hopseal_standalone_type(&node->boot->app, *line);
 	}
-	hopseal_standalone_input(&node->boot->app, '\n');
+	hopseal_standalone_type(&node->boot->app, '\n');
 }
 
 void host_node_serial_input(struct host_node *node, uint8_t byte)

@@ -63,6 +63,45 @@ int hopseal_l2_up(const struct hopseal_node_info *info)
 	return net_if_up(interface) == 0 ? 0 : -EIO;
 }
 
+#ifdef CONFIG_HOPSEAL_PREFIX
+
+static atomic_t prefix_changed;
+
+void hopseal_l2_prefix_changed(void)
+{
+	(void)atomic_set(&prefix_changed, true);
+	hopseal_runner_wake();
+}
+
+/* Zephyr then sends from this address to any that is global. The node routes those to the sink. */
+static void follow_prefix(void)
+{
+	static struct in6_addr global;
+	struct hopseal_node_info info = {0};
+
+	if (atomic_get(&prefix_changed) == 0) {
+		return;
+	}
+	(void)atomic_clear(&prefix_changed);
+	(void)hopseal_node_info(hopseal_lock(), &info);
+	hopseal_unlock();
+	if (global.s6_addr[0] != 0) {
+		(void)net_if_ipv6_addr_rm(interface, &global);
+	}
+	hopseal_addr_to_ipv6(&info.addr, &global);
+	memcpy(global.s6_addr, info.prefix, sizeof(info.prefix));
+	if (global.s6_addr[0] != 0 &&
+	    net_if_ipv6_addr_add(interface, &global, NET_ADDR_AUTOCONF, 0) == NULL) {
+		count(HOPSEAL_REASON_TABLE_FULL);
+	}
+}
+
+#else
+
+#define follow_prefix() ((void)0)
+
+#endif /* CONFIG_HOPSEAL_PREFIX */
+
 /* The driver gives no time without Nordic's binary library, so a frame's buffer notes when it came.
  */
 BUILD_ASSERT(CONFIG_NET_PKT_BUF_USER_DATA_SIZE >= sizeof(uint32_t));
@@ -123,6 +162,10 @@ void hopseal_l2_datagram(void *ctx, const struct hopseal_datagram *datagram)
 
 	if (refusal == HOPSEAL_REASON_NONE) {
 		k_fifo_put(&inbound, pkt);
+		/* One from the gateway comes on another thread. */
+		if (hopseal_addr_equal(&datagram->source, &hopseal_addr_sink)) {
+			hopseal_runner_wake();
+		}
 	} else {
 		count(refusal);
 	}
@@ -132,6 +175,7 @@ void hopseal_l2_deliver(void)
 {
 	struct net_pkt *pkt;
 
+	follow_prefix();
 	while ((pkt = next_of(&inbound)) != NULL) {
 		if (net_recv_data(interface, pkt) != 0) {
 			net_pkt_unref(pkt);

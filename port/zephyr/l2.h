@@ -19,6 +19,9 @@ bool hopseal_l2_take_packet(struct hopseal_node *node);
 /* The node's datagram callback. It keeps the datagram for hopseal_l2_deliver(). */
 void hopseal_l2_datagram(void *ctx, const struct hopseal_datagram *datagram);
 
+/* Has hopseal_l2_deliver() give the interface the node's global address. */
+void hopseal_l2_prefix_changed(void);
+
 /* Passes kept datagrams to the IP stack, which has locks of its own: leave the node unlocked. */
 void hopseal_l2_deliver(void);
 

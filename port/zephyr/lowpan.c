@@ -4,7 +4,7 @@
 
 #include <hopseal/zephyr.h>
 
-#include "mesh/lowpan.h"
+#include "node/ipv6.h"
 
 /*
  * Received datagrams have pools of their own. In Zephyr's, a socket that nobody reads would take
@@ -19,51 +19,17 @@ static void set_link_addr(struct net_linkaddr *link, const struct hopseal_addr *
 	(void)net_linkaddr_create(link, addr->bytes, sizeof(addr->bytes), NET_LINK_IEEE802154);
 }
 
-static void owner_of(const uint8_t raw[NET_IPV6_ADDR_SIZE], struct hopseal_addr *addr)
-{
-	struct in6_addr ipv6;
-
-	memcpy(&ipv6, raw, sizeof(ipv6));
-	hopseal_addr_from_ipv6(&ipv6, addr);
-}
-
-static enum hopseal_reason flatten(struct net_pkt *pkt, uint8_t flat[HOPSEAL_MTU],
-				   struct hopseal_headers *headers)
-{
-	size_t len = net_pkt_get_len(pkt);
-
-	if (len > HOPSEAL_MTU) {
-		return HOPSEAL_REASON_TOO_BIG;
-	}
-	len = net_buf_linearize(flat, HOPSEAL_MTU, pkt->buffer, 0, len);
-	return hopseal_lowpan_parse_full(hopseal_span_of(flat, len), headers)
-		       ? HOPSEAL_REASON_NONE
-		       : HOPSEAL_REASON_MESSAGE_MALFORMED;
-}
-
 void hopseal_lowpan_send(struct hopseal_node *node, struct net_pkt *pkt)
 {
-	static uint8_t flat[HOPSEAL_MTU];
-	struct hopseal_writer head = hopseal_writer_of(flat, sizeof(flat));
-	struct hopseal_headers headers;
-	struct hopseal_addr from;
-	struct hopseal_addr to;
-	enum hopseal_reason refusal = flatten(pkt, flat, &headers);
-
-	if (refusal != HOPSEAL_REASON_NONE) {
-		hopseal_node_count(node, refusal);
-		return;
-	}
-	memcpy(from.bytes, net_if_get_link_addr(net_pkt_iface(pkt))->addr, sizeof(from.bytes));
-	owner_of(headers.destination, &to);
-	hopseal_lowpan_put_compressed(&head, &from, &to, &headers);
-
-	/* The compressed headers move up to the payload, which stays where it is. */
-	uint8_t *start = memmove(&flat[headers.full_size - head.len], flat, head.len);
-	int err = hopseal_node_send(node, &to, start, head.len + headers.udp.len);
+	/* With a byte to spare, the node sees that a longer packet is too big. */
+	static uint8_t flat[HOPSEAL_MTU + 1];
+	size_t len = net_buf_linearize(flat, sizeof(flat), pkt->buffer, 0, net_pkt_get_len(pkt));
+	int err = hopseal_node_send_ipv6(node, flat, len);
 
 	/* The node counts a lack of room or of a route itself, but not its caller's mistakes. */
-	if (err == -EINVAL || err == -EACCES) {
+	if (err == -EBADMSG) {
+		hopseal_node_count(node, HOPSEAL_REASON_MESSAGE_MALFORMED);
+	} else if (err == -EINVAL || err == -EACCES) {
 		hopseal_node_count(node, HOPSEAL_REASON_UNDELIVERABLE);
 	}
 }
@@ -90,14 +56,14 @@ static struct net_pkt *new_packet(const struct hopseal_headers *headers)
 	return pkt;
 }
 
-/* A socket sees only the IPv6 source, so that must name the node that the mesh says sent it. */
-static bool source_holds(const struct hopseal_headers *headers, const struct hopseal_addr *source)
+/* A socket sees only the IPv6 source. */
+static bool source_holds(const struct hopseal_datagram *datagram,
+			 const struct hopseal_headers *headers)
 {
-	struct hopseal_addr claimed;
+	bool holds = hopseal_ipv6_source_holds(hopseal_lock(), datagram, headers);
 
-	owner_of(headers->source, &claimed);
-	return hopseal_addr_equal(&claimed, source) ||
-	       hopseal_addr_equal(&claimed, &hopseal_addr_sink);
+	hopseal_unlock();
+	return holds;
 }
 
 enum hopseal_reason hopseal_lowpan_expand(struct net_if *iface,
@@ -109,7 +75,7 @@ enum hopseal_reason hopseal_lowpan_expand(struct net_if *iface,
 	if (!hopseal_lowpan_parse(datagram, &headers)) {
 		return HOPSEAL_REASON_MESSAGE_MALFORMED;
 	}
-	if (!source_holds(&headers, &datagram->source)) {
+	if (!source_holds(datagram, &headers)) {
 		return HOPSEAL_REASON_FRAME_MISADDRESSED;
 	}
 	*pkt = new_packet(&headers);

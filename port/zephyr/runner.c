@@ -105,6 +105,9 @@ static void on_event(void *ctx, const struct hopseal_event *event)
 {
 	struct hopseal_listener *listener;
 
+	if (IS_ENABLED(CONFIG_HOPSEAL_PREFIX) && event->type == HOPSEAL_EVENT_PREFIX) {
+		hopseal_l2_prefix_changed();
+	}
 	SYS_SLIST_FOR_EACH_CONTAINER(&listeners, listener, link) {
 		listener->event(listener, event);
 	}

@@ -22,6 +22,8 @@ struct hopseal_env {
 	struct hopseal_addr addr;
 	enum hopseal_role role;
 	uint16_t pan_id;
+	/* All zeros until a sink has given one. */
+	uint8_t prefix[HOPSEAL_PREFIX_SIZE];
 
 	uint64_t started_at;
 	/* Read once at each entry into the node. */
@@ -66,6 +68,16 @@ void hopseal_count(struct hopseal_env *env, enum hopseal_reason reason);
 static inline uint64_t hopseal_interval(const struct hopseal_env *env, enum hopseal_setting setting)
 {
 	return HOPSEAL_MS((uint32_t)env->settings[setting]);
+}
+
+/* The network's prefix, or NULL. */
+static inline const uint8_t *hopseal_prefix(const struct hopseal_env *env)
+{
+#ifdef CONFIG_HOPSEAL_PREFIX
+	return env->prefix[0] != 0 ? env->prefix : NULL;
+#else
+	return NULL;
+#endif
 }
 
 /* Whether a node could have this address. */

@@ -36,6 +36,8 @@ enum hopseal_control {
 	HOPSEAL_CONTROL_STATUS = 7,
 	HOPSEAL_CONTROL_ALARM = 8,
 	HOPSEAL_CONTROL_PUSH_BACK = 9,
+	HOPSEAL_CONTROL_PREFIX = 16,
+	HOPSEAL_CONTROL_HOLDING = 17,
 };
 
 /* What a unicast frame holds after its addresses, if it is not secured. */

@@ -61,6 +61,16 @@ static void answer_ended(void *ctx, bool kept)
 	}
 }
 
+void hopseal_device_begin(struct hopseal_device *device, struct hopseal_call *call, int words,
+			  char *const argv[])
+{
+	if (words > 0 && strcmp(argv[0], "hopseal") == 0) {
+		hopseal_call_begin(call, &device->builtin.set, (size_t)words - 1, &argv[1]);
+	} else {
+		hopseal_call_refuse(call, words < 0 ? words : -ENOEXEC);
+	}
+}
+
 void hopseal_device_step(struct hopseal_device *device)
 {
 	device->answer_cut = false;

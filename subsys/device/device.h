@@ -29,6 +29,10 @@ struct hopseal_device_ops {
 	void (*wake)(void *ctx);
 	int (*send)(void *ctx, const struct hopseal_addr *to, const struct hopseal_udp *udp);
 	int (*temperature)(void *ctx, int32_t *centi_celsius);
+	/* Restarts the node for a gateway's command. It may return first. */
+	void (*reboot)(void *ctx);
+	/* Optional: sees each line of `events` that goes to a gateway. */
+	void (*carried)(void *ctx, const char *line);
 };
 
 struct hopseal_device {
@@ -83,6 +87,10 @@ uint64_t hopseal_device_poll_application(struct hopseal_device *device, uint64_t
 
 /* The oldest line of `events` has left. When the last has, "overrun" tells what was dropped. */
 void hopseal_device_release_event(struct hopseal_device *device);
+
+/* Sets a call up from what hopseal_line_reader_put() gave at the end of a line. */
+void hopseal_device_begin(struct hopseal_device *device, struct hopseal_call *call, int words,
+			  char *const argv[]);
 
 /* Takes the active `call` one step further. Call it only while `answers` is empty. */
 void hopseal_device_step(struct hopseal_device *device);

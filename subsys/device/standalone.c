@@ -42,11 +42,77 @@ static int temperature(void *ctx, int32_t *centi_celsius)
 	return standalone->platform->temperature(ctx, centi_celsius);
 }
 
+/* The host port frees the device, so this waits until no component runs. */
+static void owe_reboot(void *ctx)
+{
+	struct hopseal_standalone *standalone = ctx;
+
+	standalone->reboot_owed = standalone->platform->reboot != NULL;
+}
+
+static void carried(void *ctx, const char *line)
+{
+	const struct hopseal_standalone *standalone = ctx;
+
+	if (standalone->platform->carried != NULL) {
+		standalone->platform->carried(ctx, line);
+	}
+}
+
+#ifdef CONFIG_HOPSEAL_GATEWAY
+
+bool hopseal_standalone_attached(const struct hopseal_standalone *standalone)
+{
+	return hopseal_gateway_attached(&standalone->device.services.gateway);
+}
+
+static bool write_frame(struct hopseal_standalone *standalone)
+{
+	const struct hopseal_platform *platform = standalone->platform;
+	struct hopseal_gateway *gateway = &standalone->device.services.gateway;
+	const char *frame = hopseal_gateway_frame(gateway);
+
+	if (frame == NULL ||
+	    !(platform->write_frame != NULL ? platform->write_frame
+					    : platform->write)(standalone, frame, strlen(frame))) {
+		return false;
+	}
+	hopseal_gateway_frame_sent(gateway);
+	return true;
+}
+
+void hopseal_standalone_input(struct hopseal_standalone *standalone, char byte)
+{
+	if (hopseal_standalone_attached(standalone)) {
+		hopseal_gateway_input(&standalone->device.services.gateway, (uint8_t)byte);
+	} else {
+		hopseal_standalone_type(standalone, byte);
+	}
+}
+
+#else
+
+bool hopseal_standalone_attached(const struct hopseal_standalone *standalone)
+{
+	return false;
+}
+
+#define write_frame(standalone) false
+
+void hopseal_standalone_input(struct hopseal_standalone *standalone, char byte)
+{
+	hopseal_standalone_type(standalone, byte);
+}
+
+#endif /* CONFIG_HOPSEAL_GATEWAY */
+
 /* Events and answers take turns. Returns false if there is no line, or no room for it. */
 static bool write_one(struct hopseal_standalone *standalone)
 {
 	struct hopseal_device *device = &standalone->device;
-	const char *event = hopseal_backlog_oldest(&device->events.backlog);
+	const char *event = hopseal_standalone_attached(standalone)
+				    ? NULL
+				    : hopseal_backlog_oldest(&device->events.backlog);
 	const char *answer = hopseal_backlog_oldest(&device->answers.backlog);
 	bool answering = answer != NULL && (event == NULL || standalone->answer_next);
 	const char *line = answering ? answer : event;
@@ -69,19 +135,32 @@ static void write_lines(void *ctx)
 
 	if (!standalone->writing) {
 		standalone->writing = true;
-		while (write_one(standalone)) {
+		while (write_one(standalone) || write_frame(standalone)) {
 		}
 		standalone->writing = false;
 	}
+}
+
+static bool take(struct hopseal_standalone *standalone, const struct hopseal_datagram *datagram)
+{
+	struct hopseal_headers headers;
+
+	if (!hopseal_lowpan_parse(datagram, &headers)) {
+		return false;
+	}
+	if (!headers.is_udp) {
+		return hopseal_echo_receive(&standalone->echo, datagram, &headers);
+	}
+	return hopseal_lowpan_checksum_holds(&headers) &&
+	       !hopseal_ipv6_is_foreign(&standalone->node, headers.source) &&
+	       hopseal_device_receive(&standalone->device, &datagram->source, &headers.udp);
 }
 
 static void on_datagram(void *ctx, const struct hopseal_datagram *datagram)
 {
 	struct hopseal_standalone *standalone = ctx;
 	const struct hopseal_callbacks *observer = &standalone->platform->observer;
-	struct hopseal_udp udp;
-	bool taken = hopseal_udp_parse(datagram, &udp) == 0 &&
-		     hopseal_device_receive(&standalone->device, &datagram->source, &udp);
+	bool taken = take(standalone, datagram);
 
 	if (observer->datagram != NULL) {
 		observer->datagram(ctx, datagram);
@@ -113,6 +192,8 @@ int hopseal_standalone_start(struct hopseal_standalone *standalone,
 		.wake = wake,
 		.send = send_udp,
 		.temperature = temperature,
+		.reboot = owe_reboot,
+		.carried = carried,
 	};
 	int err;
 
@@ -125,6 +206,7 @@ int hopseal_standalone_start(struct hopseal_standalone *standalone,
 	standalone->components_due = HOPSEAL_NEVER;
 	hopseal_device_init(&standalone->device, &standalone->node, &ops, standalone,
 			    platform->stacks);
+	hopseal_echo_init(&standalone->echo, &standalone->device);
 
 	err = hopseal_node_start(&standalone->node, &standalone->port, &callbacks, standalone);
 	hopseal_device_start(&standalone->device, err, platform->firmware);
@@ -156,6 +238,10 @@ void hopseal_standalone_timer(struct hopseal_standalone *standalone)
 		standalone->components_due = HOPSEAL_MIN(application_due, services_due);
 	}
 	arm(standalone);
+	if (standalone->reboot_owed) {
+		standalone->reboot_owed = false;
+		standalone->platform->reboot(standalone);
+	}
 }
 
 static bool answer_waits(const struct hopseal_standalone *standalone)
@@ -194,10 +280,9 @@ void hopseal_standalone_resume(struct hopseal_standalone *standalone)
 	}
 }
 
-void hopseal_standalone_input(struct hopseal_standalone *standalone, char byte)
+void hopseal_standalone_type(struct hopseal_standalone *standalone, char byte)
 {
 	struct hopseal_device *device = &standalone->device;
-	char *const *argv = standalone->input.argv;
 	int words;
 
 	if (hopseal_standalone_busy(standalone)) {
@@ -208,11 +293,6 @@ void hopseal_standalone_input(struct hopseal_standalone *standalone, char byte)
 	if (words == 0) {
 		return;
 	}
-	if (words > 0 && strcmp(argv[0], "hopseal") == 0) {
-		hopseal_call_begin(&device->call, &device->builtin.set, (size_t)words - 1,
-				   &argv[1]);
-	} else {
-		hopseal_call_refuse(&device->call, words < 0 ? words : -ENOEXEC);
-	}
+	hopseal_device_begin(device, &device->call, words, standalone->input.argv);
 	hopseal_standalone_resume(standalone);
 }

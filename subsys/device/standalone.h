@@ -13,6 +13,7 @@
 #define HOPSEAL_DEVICE_STANDALONE_H_
 
 #include "device/device.h"
+#include "device/echo.h"
 #include "mgmt/line_reader.h"
 #include "node/node.h"
 
@@ -25,6 +26,10 @@ struct hopseal_platform {
 	 * room. The port then calls hopseal_standalone_resume() when it has.
 	 */
 	bool (*write)(void *ctx, const char *line, size_t len);
+	/* Optional: takes a gateway's frames in the same way, in place of `write`. */
+	bool (*write_frame)(void *ctx, const char *frame, size_t len);
+	/* Optional: sees each event line that goes to a gateway. */
+	void (*carried)(void *ctx, const char *line);
 	/* Returns 0 or a negative errno. */
 	int (*temperature)(void *ctx, int32_t *centi_celsius);
 	/* Optional: restarts the node once its lines are out. The device may be gone after. */
@@ -45,8 +50,10 @@ struct hopseal_standalone {
 	/* Lines are being written; and an answer's has the next turn. */
 	bool writing;
 	bool answer_next;
+	bool reboot_owed;
 	struct hopseal_line_reader input;
 	struct hopseal_device device;
+	struct hopseal_echo echo;
 };
 
 /*
@@ -65,6 +72,12 @@ bool hopseal_standalone_busy(const struct hopseal_standalone *standalone);
 
 /* One byte arrived at the console. While the device is busy it is lost, and its line with it. */
 void hopseal_standalone_input(struct hopseal_standalone *standalone, char byte);
+
+/* Likewise, but for the console even while a gateway has the port. */
+void hopseal_standalone_type(struct hopseal_standalone *standalone, char byte);
+
+/* Whether a gateway has the port. */
+bool hopseal_standalone_attached(const struct hopseal_standalone *standalone);
 
 /* The console has room again. */
 void hopseal_standalone_resume(struct hopseal_standalone *standalone);

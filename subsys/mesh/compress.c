@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 
-/* Writes headers, in the shortest form of RFC 6282 that needs no context. */
+/* Writes headers, in the shortest form of RFC 6282. */
 
 #include "mesh/iphc.h"
 
@@ -66,6 +66,20 @@ static uint32_t put_unicast(struct hopseal_writer *w, const uint8_t *address,
 	return mode;
 }
 
+/* The mode, with DEST_CONTEXT if the prefix is left out. A source's bits are these, shifted. */
+static uint32_t put_under(struct hopseal_writer *w, const uint8_t *address,
+			  const struct hopseal_addr *link, const uint8_t *prefix)
+{
+	uint8_t link_local[HOPSEAL_IPV6_ADDR_SIZE] = {0xfe, 0x80};
+
+	if (prefix == NULL || memcmp(address, prefix, HOPSEAL_PREFIX_SIZE) != 0) {
+		return put_unicast(w, address, link);
+	}
+	memcpy(&link_local[HOPSEAL_PREFIX_SIZE], &address[HOPSEAL_PREFIX_SIZE],
+	       sizeof(link_local) - HOPSEAL_PREFIX_SIZE);
+	return put_unicast(w, link_local, link) | DEST_CONTEXT;
+}
+
 static uint32_t put_multicast(struct hopseal_writer *w, const uint8_t *address)
 {
 	static const uint8_t carried[] = MULTICAST_CARRIED;
@@ -106,6 +120,13 @@ static void put_compressed_udp(struct hopseal_writer *w, const struct hopseal_he
 void hopseal_lowpan_put_compressed(struct hopseal_writer *w, const struct hopseal_addr *from,
 				   const struct hopseal_addr *to, const struct hopseal_headers *h)
 {
+	hopseal_lowpan_put_with(w, from, to, NULL, h);
+}
+
+void hopseal_lowpan_put_with(struct hopseal_writer *w, const struct hopseal_addr *from,
+			     const struct hopseal_addr *to, const uint8_t *prefix,
+			     const struct hopseal_headers *h)
+{
 	static const uint8_t unspecified[HOPSEAL_IPV6_ADDR_SIZE];
 	uint8_t *first = hopseal_reserve(w, 2);
 	uint32_t iphc = IPHC | (uint32_t)put_flow(w, h) << FLOW_SHIFT;
@@ -115,10 +136,10 @@ void hopseal_lowpan_put_compressed(struct hopseal_writer *w, const struct hopsea
 	}
 	iphc |= put_hop_limit(w, h->hop_limit) << HOP_LIMIT_SHIFT;
 	iphc |= differ_before_tail(h->source, unspecified, 0)
-			? put_unicast(w, h->source, from) << SOURCE_SHIFT
+			? put_under(w, h->source, from, prefix) << SOURCE_SHIFT
 			: SOURCE_CONTEXT;
 	iphc |= h->destination[0] == 0xff ? put_multicast(w, h->destination) | MULTICAST
-					  : put_unicast(w, h->destination, to);
+					  : put_under(w, h->destination, to, prefix);
 	if (h->is_udp) {
 		iphc |= NEXT_COMPRESSED;
 		put_compressed_udp(w, h);

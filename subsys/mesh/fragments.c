@@ -163,15 +163,32 @@ static enum hopseal_reason claim(struct hopseal_reassembly *buffer, size_t offse
 }
 
 /* Where a first fragment ends in the full packet. */
-static size_t first_end(struct hopseal_reader *r, const struct hopseal_datagram *addresses)
+static size_t first_end(const struct hopseal_mesh *mesh, struct hopseal_reader *r,
+			const struct hopseal_datagram *addresses)
 {
 	struct hopseal_datagram part = *addresses;
 	struct hopseal_headers headers;
 
 	part.data = r->next;
 	part.len = r->left;
-	hopseal_require(r, hopseal_lowpan_parse(&part, &headers));
+	hopseal_require(r, hopseal_lowpan_parse_with(&part, hopseal_prefix(mesh->env), &headers));
 	return hopseal_lowpan_full_size(&headers);
+}
+
+/* The payload already lies where it would behind full headers. */
+static void expand_in_place(const struct hopseal_mesh *mesh, struct hopseal_reassembly *buffer,
+			    struct hopseal_datagram *datagram)
+{
+	struct hopseal_writer w = hopseal_writer_of(buffer->bytes, sizeof(buffer->bytes));
+	struct hopseal_headers headers;
+
+	if (hopseal_lowpan_parse_with(datagram, hopseal_prefix(mesh->env), &headers) &&
+	    headers.uses_context) {
+		hopseal_put_u8(&w, HOPSEAL_LOWPAN_IPV6);
+		hopseal_lowpan_put_full(&w, &headers);
+		datagram->data = buffer->bytes;
+		datagram->len = w.len + headers.udp.len;
+	}
 }
 
 enum hopseal_reason hopseal_fragments_take(struct hopseal_mesh *mesh, struct hopseal_reader *r,
@@ -182,7 +199,7 @@ enum hopseal_reason hopseal_fragments_take(struct hopseal_mesh *mesh, struct hop
 	uint16_t tag = (uint16_t)hopseal_get_be(r, 2);
 	bool is_first = (header & HOPSEAL_FRAGMENT_MASK) == HOPSEAL_FRAGMENT_FIRST;
 	size_t offset = is_first ? 0 : (size_t)hopseal_get_u8(r) * HOPSEAL_BLOCK_SIZE;
-	size_t end = is_first ? first_end(r, datagram) : offset + r->left;
+	size_t end = is_first ? first_end(mesh, r, datagram) : offset + r->left;
 	struct hopseal_reassembly *buffer;
 	enum hopseal_reason reason;
 	size_t start = 1 + end - r->left;
@@ -208,6 +225,7 @@ enum hopseal_reason hopseal_fragments_take(struct hopseal_mesh *mesh, struct hop
 		datagram->data = &buffer->bytes[buffer->start];
 		datagram->len = 1U + size - buffer->start;
 		buffer->size = 0;
+		expand_in_place(mesh, buffer, datagram);
 	}
 	return HOPSEAL_REASON_NONE;
 }

@@ -7,8 +7,6 @@
 
 #include "mesh/lowpan.h"
 
-#define DISPATCH_IPV6 0x41
-
 /* The two bytes of LOWPAN_IPHC. */
 #define IPHC_MASK       0xe000
 #define IPHC            0x6000

@@ -22,6 +22,26 @@ void hopseal_iphc_derive(const struct hopseal_addr *addr, uint8_t out[HOPSEAL_IP
 	out[sizeof(link_local)] ^= UNIVERSAL_BIT;
 }
 
+void hopseal_lowpan_address(const uint8_t *prefix, const struct hopseal_addr *addr,
+			    uint8_t out[HOPSEAL_IPV6_ADDR_SIZE])
+{
+	hopseal_iphc_derive(addr, out);
+	if (prefix != NULL) {
+		memcpy(out, prefix, HOPSEAL_PREFIX_SIZE);
+	}
+}
+
+struct hopseal_addr hopseal_lowpan_owner(const uint8_t address[HOPSEAL_IPV6_ADDR_SIZE])
+{
+	struct hopseal_addr addr = hopseal_addr_broadcast;
+
+	if (address[0] != 0xff) {
+		memcpy(addr.bytes, &address[HOPSEAL_PREFIX_SIZE], sizeof(addr.bytes));
+		addr.bytes[0] ^= UNIVERSAL_BIT;
+	}
+	return addr;
+}
+
 static void get_tail(struct hopseal_reader *r, uint8_t out[HOPSEAL_IPV6_ADDR_SIZE], size_t len)
 {
 	hopseal_get(r, &out[HOPSEAL_IPV6_ADDR_SIZE - len], len);
@@ -37,6 +57,16 @@ static void get_unicast(struct hopseal_reader *r, unsigned int mode,
 	if (mode != MODE_ELIDED) {
 		get_tail(r, out, carried[mode]);
 	}
+}
+
+static void apply_context(struct hopseal_reader *r, unsigned int mode, const uint8_t *prefix,
+			  struct hopseal_headers *h, uint8_t address[HOPSEAL_IPV6_ADDR_SIZE])
+{
+	hopseal_require(r, prefix != NULL && mode != 0 && address[0] != 0xff);
+	if (prefix != NULL) {
+		memcpy(address, prefix, HOPSEAL_PREFIX_SIZE);
+	}
+	h->uses_context = true;
 }
 
 static void get_multicast(struct hopseal_reader *r, unsigned int mode,
@@ -100,27 +130,31 @@ static void get_flow(struct hopseal_reader *r, unsigned int mode, struct hopseal
 }
 
 static void get_iphc(struct hopseal_reader *r, const struct hopseal_datagram *datagram,
-		     struct hopseal_headers *h)
+		     const uint8_t *prefix, struct hopseal_headers *h)
 {
 	static const uint8_t hop_limits[] = HOP_LIMITS;
 	uint32_t iphc = hopseal_get_be(r, 2);
 	unsigned int source_mode = iphc >> SOURCE_SHIFT & MODE_MASK;
 	unsigned int hop_mode = iphc >> HOP_LIMIT_SHIFT & MODE_MASK;
 
-	hopseal_require(r, (iphc & (IPHC_MASK | CONTEXT_ID | DEST_CONTEXT)) == IPHC);
+	hopseal_require(r, (iphc & (IPHC_MASK | CONTEXT_ID)) == IPHC);
 	get_flow(r, iphc >> FLOW_SHIFT & MODE_MASK, h);
 	h->protocol = (iphc & NEXT_COMPRESSED) != 0 ? 0 : hopseal_get_u8(r);
 	h->hop_limit = hop_mode == 0 ? hopseal_get_u8(r) : hop_limits[hop_mode];
-	if ((iphc & SOURCE_CONTEXT) != 0) {
-		/* The unspecified address needs no context. */
-		hopseal_require(r, source_mode == 0);
-	} else {
+	if ((iphc & SOURCE_CONTEXT) == 0) {
 		get_unicast(r, source_mode, &datagram->source, h->source);
+	} else if (source_mode != 0) {
+		/* Mode 0 is the unspecified address, which needs no context. */
+		get_unicast(r, source_mode, &datagram->source, h->source);
+		apply_context(r, source_mode, prefix, h, h->source);
 	}
 	if ((iphc & MULTICAST) != 0) {
 		get_multicast(r, iphc & MODE_MASK, h->destination);
 	} else {
 		get_unicast(r, iphc & MODE_MASK, &datagram->destination, h->destination);
+	}
+	if ((iphc & DEST_CONTEXT) != 0) {
+		apply_context(r, iphc & MODE_MASK, prefix, h, h->destination);
 	}
 	if ((iphc & NEXT_COMPRESSED) != 0) {
 		get_compressed_udp(r, h);
@@ -155,14 +189,20 @@ static bool get_payload(const struct hopseal_reader *r, size_t len, struct hopse
 
 bool hopseal_lowpan_parse(const struct hopseal_datagram *datagram, struct hopseal_headers *headers)
 {
+	return hopseal_lowpan_parse_with(datagram, NULL, headers);
+}
+
+bool hopseal_lowpan_parse_with(const struct hopseal_datagram *datagram, const uint8_t *prefix,
+			       struct hopseal_headers *headers)
+{
 	struct hopseal_reader r = hopseal_reader_of(hopseal_span_of(datagram->data, datagram->len));
 
 	*headers = (struct hopseal_headers){0};
-	if (hopseal_peek(&r) == DISPATCH_IPV6) {
+	if (hopseal_peek(&r) == HOPSEAL_LOWPAN_IPV6) {
 		(void)hopseal_take(&r, 1);
 		get_ipv6(&r, headers);
 	} else {
-		get_iphc(&r, datagram, headers);
+		get_iphc(&r, datagram, prefix, headers);
 	}
 	return get_payload(&r, datagram->len, headers);
 }
@@ -216,17 +256,29 @@ static uint32_t sum_words(const uint8_t *data, size_t len)
 	return sum;
 }
 
-uint16_t hopseal_iphc_checksum(const struct hopseal_headers *h)
+/* Adds the addresses and the payload to a sum. */
+static uint16_t fold_with(const struct hopseal_headers *h, uint32_t sum)
 {
-	uint32_t sum = sum_words(h->source, sizeof(h->source)) +
-		       sum_words(h->destination, sizeof(h->destination)) + PROTOCOL_UDP +
-		       2 * (uint32_t)(UDP_HEADER_SIZE + h->udp.len) + h->udp.source_port +
-		       h->udp.destination_port + sum_words(h->udp.payload, h->udp.len);
-
+	sum += sum_words(h->source, sizeof(h->source)) +
+	       sum_words(h->destination, sizeof(h->destination)) +
+	       sum_words(h->udp.payload, h->udp.len);
 	while (sum > UINT16_MAX) {
 		sum = (sum & UINT16_MAX) + (sum >> 16);
 	}
+	return (uint16_t)sum;
+}
+
+uint16_t hopseal_iphc_checksum(const struct hopseal_headers *h)
+{
+	uint16_t sum = fold_with(h, PROTOCOL_UDP + 2 * (uint32_t)(UDP_HEADER_SIZE + h->udp.len) +
+					    h->udp.source_port + h->udp.destination_port);
+
 	return sum == UINT16_MAX ? UINT16_MAX : (uint16_t)~sum;
+}
+
+uint16_t hopseal_lowpan_payload_checksum(const struct hopseal_headers *headers)
+{
+	return (uint16_t)~fold_with(headers, headers->protocol + (uint32_t)headers->udp.len);
 }
 
 bool hopseal_lowpan_checksum_holds(const struct hopseal_headers *headers)

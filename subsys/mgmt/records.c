@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "common/cursor.h"
+#include "mesh/lowpan.h"
 
 static void put_decimal(struct hopseal_writer *w, uint32_t number)
 {
@@ -34,6 +35,31 @@ static void field_version(struct hopseal_encoder *out, const struct hopseal_vers
 		put_decimal(&w, version->build);
 	}
 	hopseal_encode_text(out, "version", known ? (const char *)text : NULL);
+}
+
+/* The node's global address, with every group written out, if it has one. */
+static void field_address(struct hopseal_encoder *out, const uint8_t *prefix,
+			  const struct hopseal_addr *addr)
+{
+	uint8_t address[HOPSEAL_IPV6_ADDR_SIZE];
+	uint8_t text[sizeof("ffff:") * 8] = {0};
+	struct hopseal_writer w = hopseal_writer_of(text, sizeof(text) - 1);
+
+	if (prefix[0] == 0) {
+		return;
+	}
+	hopseal_lowpan_address(prefix, addr, address);
+	for (size_t i = 0; i < sizeof(address); i += 2) {
+		unsigned int group = (unsigned int)address[i] << 8 | address[i + 1];
+
+		hopseal_put(&w, (const uint8_t *)":", i > 0);
+		for (int shift = 12; shift >= 0; shift -= 4) {
+			if (group >> shift != 0 || shift == 0) {
+				hopseal_put_u8(&w, "0123456789abcdef"[group >> shift & 0xf]);
+			}
+		}
+	}
+	hopseal_encode_text(out, "address", (const char *)text);
 }
 
 static void field_counters(struct hopseal_encoder *out,
@@ -182,6 +208,11 @@ void hopseal_record_event(struct hopseal_encoder *out, const struct hopseal_even
 	case HOPSEAL_EVENT_STATUS:
 		begin_about(out, "status", "from", event->peer);
 		fields_status(out, event->status);
+		field_address(out, event->status->prefix, event->peer);
+		break;
+	case HOPSEAL_EVENT_PREFIX:
+		hopseal_encode_begin(out, "address");
+		field_address(out, event->prefix, event->peer);
 		break;
 	case HOPSEAL_EVENT_ALARM:
 		begin_about(out, "alarm", "from", event->peer);
@@ -212,6 +243,7 @@ void hopseal_record_node(struct hopseal_encoder *out, const struct hopseal_node_
 	hopseal_encode_uint(out, "queued", info->queued);
 	fields_reset(out, &info->reset);
 	field_version(out, &info->version);
+	field_address(out, info->prefix, &info->addr);
 	hopseal_encode_end(out);
 }
 

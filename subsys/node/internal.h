@@ -27,6 +27,25 @@ void hopseal_transmit_link_closed(struct hopseal_node *node, int link);
 int hopseal_transmit_udp(struct hopseal_node *node, const struct hopseal_addr *to,
 			 const struct hopseal_udp *udp);
 
+/* Queues a packet for the node `to`, compressed with the prefix unless that is NULL. */
+int hopseal_transmit_ipv6(struct hopseal_node *node, const struct hopseal_addr *to,
+			  const uint8_t *prefix, const struct hopseal_headers *headers);
+
+/* ipv6.c */
+
+/* Tells a sink's gateway that a datagram has come from a node. */
+void hopseal_ipv6_heard(struct hopseal_node *node, const struct hopseal_datagram *datagram);
+/* Whether a packet that has reached this node is for the gateway. */
+bool hopseal_ipv6_leaves(const struct hopseal_node *node, const struct hopseal_headers *headers);
+enum hopseal_reason hopseal_ipv6_pass_up(struct hopseal_node *node,
+					 const struct hopseal_addr *origin,
+					 const struct hopseal_headers *headers);
+
+/* prefix.c. The context is the node. */
+
+enum hopseal_reason hopseal_prefix_take_offer(void *ctx, struct hopseal_delivery *d);
+enum hopseal_reason hopseal_prefix_take_holding(void *ctx, struct hopseal_delivery *d);
+
 /* service.c */
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): e is a name to declare. */

@@ -110,6 +110,7 @@ int hopseal_node_info(const struct hopseal_node *node, struct hopseal_node_info 
 		.version = node->env.port->version,
 		.ignored_settings = node->ignored_settings,
 	};
+	memcpy(info->prefix, node->env.prefix, sizeof(info->prefix));
 	if (info->has_parent) {
 		info->parent = *hopseal_linksec_peer(&node->linksec, parent);
 		info->depth = hopseal_mesh_offer(&node->mesh)->depth;

@@ -7,6 +7,7 @@
 
 #include "energy/meter.h"
 #include "mesh/mesh.h"
+#include "node/ipv6.h"
 #include "node/service.h"
 
 struct hopseal_service_entry {
@@ -35,6 +36,7 @@ struct hopseal_node {
 	struct hopseal_jobs jobs;
 	struct hopseal_reporter reporter;
 	struct hopseal_meter meter;
+	struct hopseal_border border;
 
 	struct hopseal_service_entry services[HOPSEAL_SERVICES_MAX];
 	struct hopseal_callbacks callbacks;

@@ -29,6 +29,13 @@ static bool is_own_port(uint16_t port)
 	return port == HOPSEAL_UDP_HANDSHAKE || port == HOPSEAL_UDP_CONTROL;
 }
 
+/* It travels as data, which has no mesh header if the sink is the node's neighbour. */
+static bool is_prefix_offer(const struct hopseal_udp *udp)
+{
+	return udp->destination_port == HOPSEAL_UDP_CONTROL && udp->len > 0 &&
+	       udp->payload[0] == HOPSEAL_CONTROL_PREFIX;
+}
+
 static void find_message(struct arrival *a)
 {
 	a->datagram = (struct hopseal_datagram){.source = a->rx.frame.source,
@@ -37,7 +44,7 @@ static void find_message(struct arrival *a)
 						.len = a->rx.payload.len};
 	a->port = 0;
 	if (a->datagram.len > 0 && hopseal_lowpan_parse(&a->datagram, &a->headers) &&
-	    is_own_port(a->headers.udp.destination_port)) {
+	    is_own_port(a->headers.udp.destination_port) && !is_prefix_offer(&a->headers.udp)) {
 		a->port = a->headers.udp.destination_port;
 	}
 }
@@ -102,8 +109,33 @@ static bool usurps_sink(const struct hopseal_node *node, const struct hopseal_da
 		!hopseal_keymgmt_may_be_sink(&node->keymgmt, &datagram->source));
 }
 
+#ifdef CONFIG_HOPSEAL_PREFIX
+#define EXPANDED_MAX (1 + HOPSEAL_UDP_HEADERS_FULL + HOPSEAL_PAYLOAD_MAX)
+#else
+#define EXPANDED_MAX 1
+#endif
+
+/* Nothing above needs the context. A datagram that came in fragments is expanded already. */
+static bool parse_and_expand(const struct hopseal_node *node, struct hopseal_datagram *datagram,
+			     struct hopseal_headers *headers, struct hopseal_writer *w)
+{
+	if (!hopseal_lowpan_parse_with(datagram, hopseal_prefix(&node->env), headers)) {
+		return false;
+	}
+	if (headers->uses_context) {
+		hopseal_put_u8(w, HOPSEAL_LOWPAN_IPV6);
+		hopseal_lowpan_put_full(w, headers);
+		hopseal_put(w, headers->udp.payload, headers->udp.len);
+		datagram->data = w->data;
+		datagram->len = w->len;
+	}
+	return !w->failed;
+}
+
 static enum hopseal_reason take_data(struct hopseal_node *node, const struct arrival *a)
 {
+	uint8_t expanded[EXPANDED_MAX];
+	struct hopseal_writer w = hopseal_writer_of(expanded, sizeof(expanded));
 	struct hopseal_datagram datagram;
 	struct hopseal_headers headers;
 	enum hopseal_reason reason;
@@ -115,15 +147,19 @@ static enum hopseal_reason take_data(struct hopseal_node *node, const struct arr
 	if (datagram.len == 0) {
 		return reason;
 	}
-	if (!hopseal_lowpan_parse(&datagram, &headers)) {
+	if (!parse_and_expand(node, &datagram, &headers, &w)) {
 		return HOPSEAL_REASON_MESSAGE_MALFORMED;
 	}
+	hopseal_ipv6_heard(node, &datagram);
 	if (hopseal_mesh_is_presence(&datagram)) {
 		return HOPSEAL_REASON_NONE;
 	}
 	if ((hopseal_frame_is_broadcast(&a->rx.frame) && !may_be_broadcast(&headers)) ||
 	    usurps_sink(node, &datagram, &headers)) {
 		return HOPSEAL_REASON_ROLE;
+	}
+	if (hopseal_ipv6_leaves(node, &headers)) {
+		return hopseal_ipv6_pass_up(node, &datagram.source, &headers);
 	}
 	/* A sleeper gets a multicast in a frame of its own. */
 	if (headers.destination[0] == IPV6_MULTICAST && hopseal_mac_own_sleep(&node->mac) != 0 &&

@@ -10,7 +10,7 @@
 /* After a move a status follows soon, but spread out, since a whole subtree sends one. */
 #define STATUS_SOON     HOPSEAL_SECONDS(2)
 #define STATUS_SPACING  HOPSEAL_SECONDS(20)
-#define STATUS_MAX      (58 + 7 * HOPSEAL_REASON_COUNT)
+#define STATUS_MAX      (67 + 7 * HOPSEAL_REASON_COUNT)
 
 #define ALARM_WINDOW HOPSEAL_SECONDS(60)
 
@@ -76,6 +76,9 @@ static void send_status(struct hopseal_node *node, int parent)
 	hopseal_cbor_put_bool(&w, energy.lifetime_capped);
 	put_version(&w, &node->env.port->version);
 	hopseal_cbor_put_int(&w, hopseal_mac_noise(&node->mac));
+	if (hopseal_prefix(&node->env) != NULL) {
+		hopseal_cbor_put_bytes(&w, node->env.prefix, HOPSEAL_PREFIX_SIZE);
+	}
 	tell_sink(node, &w);
 }
 
@@ -162,8 +165,8 @@ static void get_status(struct hopseal_reader *r, struct hopseal_status *status)
 			status->counters[reason] = count;
 		}
 	}
-	/* The first release ends its report here. */
-	if (r->left > 0) {
+	status->first_release = r->left == 0;
+	if (!status->first_release) {
 		uint32_t cause = hopseal_cbor_get_uint(r, UINT8_MAX);
 
 		status->reset.cause = cause < HOPSEAL_RESET_CAUSE_COUNT
@@ -175,6 +178,9 @@ static void get_status(struct hopseal_reader *r, struct hopseal_status *status)
 	}
 	status->noise_dbm = (int8_t)(r->left > 0 ? hopseal_cbor_get_int(r, INT8_MIN, INT8_MAX)
 						 : HOPSEAL_NOT_MEASURED);
+	if (r->left > 0) {
+		hopseal_cbor_get_fixed(r, status->prefix, sizeof(status->prefix));
+	}
 }
 
 static bool is_whole_and_for_sink(const struct hopseal_delivery *d)
@@ -213,6 +219,12 @@ static const struct hopseal_claim claims[] = {
 	 take_status},
 	{HOPSEAL_UDP_CONTROL, HOPSEAL_WAY_ROUTED, HOPSEAL_CONTROL_ALARM, HOPSEAL_CONTROL_ALARM,
 	 take_alarm},
+#ifdef CONFIG_HOPSEAL_PREFIX
+	{HOPSEAL_UDP_CONTROL, HOPSEAL_WAY_ROUTED, HOPSEAL_CONTROL_PREFIX, HOPSEAL_CONTROL_PREFIX,
+	 hopseal_prefix_take_offer},
+	{HOPSEAL_UDP_CONTROL, HOPSEAL_WAY_ROUTED, HOPSEAL_CONTROL_HOLDING, HOPSEAL_CONTROL_HOLDING,
+	 hopseal_prefix_take_holding},
+#endif
 };
 
 const struct hopseal_service hopseal_reporter_entry = {

@@ -176,6 +176,22 @@ static int check_destination(const struct hopseal_node *node, const struct hopse
 	return port == HOPSEAL_UDP_HANDSHAKE || port == HOPSEAL_UDP_CONTROL ? -EACCES : 0;
 }
 
+int hopseal_transmit_ipv6(struct hopseal_node *node, const struct hopseal_addr *to,
+			  const uint8_t *prefix, const struct hopseal_headers *headers)
+{
+	uint8_t buffer[HOPSEAL_UDP_HEADERS_FULL];
+	struct hopseal_writer head = hopseal_writer_of(buffer, sizeof(buffer));
+	int err = check_destination(node, to, headers->udp.destination_port);
+
+	if (err != 0) {
+		return err;
+	}
+	hopseal_lowpan_put_with(&head, &node->env.addr, to, prefix, headers);
+	return hopseal_mesh_send(&node->mesh, to, hopseal_written(&head),
+				 hopseal_span_of(headers->udp.payload, headers->udp.len),
+				 hopseal_lowpan_full_size(headers));
+}
+
 int hopseal_node_send_udp(struct hopseal_node *node, const struct hopseal_addr *to,
 			  const struct hopseal_udp *udp)
 {

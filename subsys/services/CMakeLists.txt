@@ -2,6 +2,7 @@
 
 hopseal_sources_ifdef(CONFIG_HOPSEAL_MGMT services.c)
 
+add_subdirectory(gateway)
 add_subdirectory(readings)
 add_subdirectory(signing)
 add_subdirectory(traffic)

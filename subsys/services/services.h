@@ -30,9 +30,17 @@
 #define HOPSEAL_WITH_TRAFFIC(X)
 #endif
 
+#ifdef CONFIG_HOPSEAL_GATEWAY
+#include "services/gateway/gateway.h"
+#define HOPSEAL_WITH_GATEWAY(X) X(gateway)
+#else
+#define HOPSEAL_WITH_GATEWAY(X)
+#endif
+
 /* Of two on one port, the first is offered a datagram first. */
 #define HOPSEAL_IMAGE_SERVICES(X)                                                                  \
-	HOPSEAL_WITH_SIGNING(X) HOPSEAL_WITH_READINGS(X) HOPSEAL_WITH_TRAFFIC(X)
+	HOPSEAL_WITH_SIGNING(X)                                                                    \
+	HOPSEAL_WITH_READINGS(X) HOPSEAL_WITH_TRAFFIC(X) HOPSEAL_WITH_GATEWAY(X)
 
 #define HOPSEAL_SERVICE_INDEX(name) HOPSEAL_SERVICE_INDEX_##name,
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member. */

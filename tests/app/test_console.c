@@ -101,7 +101,8 @@ static void the_longest_status_is_printed_whole(void **state)
 	status.lifetime_capped = false;
 	hopseal_record_event(printed_encoder(), &(struct hopseal_event){HOPSEAL_EVENT_STATUS, &peer,
 									.status = &status});
-	assert_non_null(strstr(printed_last(), "'255.255.65535+4294967295','noise_dbm':-128}"));
+	assert_non_null(strstr(printed_last(), "'255.255.65535+4294967295','noise_dbm':-128,"
+					       "'address':'ffff:ffff:ffff:ffff:"));
 }
 
 static void expect_answer(struct member *member, const char *line, const char *reason)

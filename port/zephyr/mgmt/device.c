@@ -3,6 +3,7 @@
 /* The system's one device, and what it needs from Zephyr. */
 
 #include <zephyr/init.h>
+#include <zephyr/sys/reboot.h>
 
 #include "../runner.h"
 #include "mgmt.h"
@@ -36,6 +37,13 @@ static int send_udp(void *ctx, const struct hopseal_addr *to, const struct hopse
 	return IS_ENABLED(CONFIG_NET_SOCKETS) ? hopseal_sockets_send(ctx, to, udp) : -ENOTSUP;
 }
 
+static void reboot(void *ctx)
+{
+	if (IS_ENABLED(CONFIG_HOPSEAL_GATEWAY)) {
+		sys_reboot(SYS_REBOOT_COLD);
+	}
+}
+
 static void on_event(struct hopseal_listener *listener, const struct hopseal_event *event)
 {
 	hopseal_device_event(&device, event);
@@ -61,6 +69,7 @@ static int init(void)
 		.wake = wake,
 		.send = send_udp,
 		.temperature = hopseal_thermometer_read,
+		.reboot = reboot,
 	};
 
 	hopseal_device_init(&device, hopseal_lock(), &ops, NULL,

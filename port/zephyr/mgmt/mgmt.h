@@ -27,6 +27,12 @@ void hopseal_printer_wake(void *ctx);
 /* Prints a line after any that is on its way. It waits, so the node must not be locked. */
 void hopseal_printer_shell_line(const struct shell *shell, const char *line);
 
+/*
+ * link.c, for the printer, with the node locked. Returns whether a gateway has the port, and gives
+ * the frame to print, or NULL. `printed` says that the last one has been.
+ */
+bool hopseal_link_turn(bool printed, const char **frame);
+
 /* worker.c: a thread with a stack that is deep enough for the core and for a curve job. */
 void hopseal_worker_wake(void);
 bool hopseal_worker_is_current(void);

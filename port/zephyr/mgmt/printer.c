@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 
-/* Takes the device's lines to the console. It holds the node's lock only between lines. */
+/* Takes lines and a gateway's frames to the console. It holds the node's lock only between them. */
 
 #include <zephyr/drivers/uart.h>
 #include <zephyr/logging/log_ctrl.h>
@@ -83,13 +83,18 @@ static void run(void *p1, void *p2, void *p3)
 {
 	struct hopseal_device *device = hopseal_device_get();
 	const char *line = NULL;
+	bool linked = false;
 
 	for (;;) {
 		hopseal_lock();
-		if (line != NULL) {
+		if (line != NULL && !linked) {
 			hopseal_device_release_event(device);
 		}
-		line = hopseal_backlog_oldest(&device->events.backlog);
+		linked = IS_ENABLED(CONFIG_HOPSEAL_GATEWAY) &&
+			 hopseal_link_turn(line != NULL && linked, &line);
+		if (!linked) {
+			line = hopseal_backlog_oldest(&device->events.backlog);
+		}
 		k_sem_reset(&woken);
 		hopseal_unlock();
 

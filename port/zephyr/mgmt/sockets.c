@@ -7,6 +7,7 @@
 #include "../l2.h"
 #include "mgmt.h"
 #include "mgmt/records.h"
+#include "node/ipv6.h"
 
 /* What the node counts when it refuses a packet, and what it would have told its caller. */
 static const struct {
@@ -143,7 +144,8 @@ static void receive(struct hopseal_device *device, size_t index)
 	hopseal_addr_from_ipv6(&source.sin6_addr, &from);
 	if (udp.len == sizeof(payload)) {
 		hopseal_node_count(node, HOPSEAL_REASON_TOO_BIG);
-	} else if (!hopseal_device_receive(device, &from, &udp)) {
+	} else if (hopseal_ipv6_is_foreign(node, source.sin6_addr.s6_addr) ||
+		   !hopseal_device_receive(device, &from, &udp)) {
 		hopseal_node_count(node, HOPSEAL_REASON_UNDELIVERABLE);
 	}
 	hopseal_unlock();
