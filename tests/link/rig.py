@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The host's end of the link on a cable to a simulated sink, in virtual time. rig.c has the nodes."""
+"""The host's end of the link on a cable to a simulated sink, in virtual time. rig.c runs it."""
 
 import json
 import math
