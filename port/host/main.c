@@ -6,6 +6,7 @@
  * Times are microseconds, BYTES are as words.h says, and a PLACE is X Y FLOOR.
  *
  *   network 1 SEED LOSS_AT_1M EXPONENT FLOOR_LOSS FLOOR_HEIGHT SHADOWING FADING NOISE
+ *   salt NUMBER                         gives the nodes that follow other entropy
  *   node LOG_NAME PLACE UPTIME IDENTITY_BYTES
  *   supply NODE FARADS FULL_VOLTS RESTART_VOLTS PANEL_WATTS DAYLIGHT
  *   run UNTIL
@@ -55,6 +56,7 @@ struct script {
 	struct host_output output;
 	struct replay *replays;
 	size_t replay_count;
+	uint32_t salt;
 	struct host_peer peer;
 	bool tapped[NODES_MAX];
 	/* Since the time was last printed. */
@@ -146,6 +148,11 @@ static void do_network(struct script *script, struct host_words *words)
 	}
 }
 
+static void do_salt(struct script *script, struct host_words *words)
+{
+	script->salt = (uint32_t)host_word_uint(words, INT32_MAX);
+}
+
 static void do_node(struct script *script, struct host_words *words)
 {
 	struct host_node *node;
@@ -153,6 +160,8 @@ static void do_node(struct script *script, struct host_words *words)
 	words->failed |= host_network_size(script->network) == NODES_MAX ||
 			 !host_output_add_log(&script->output, host_word(words));
 	node = host_network_add(script->network, get_place(words));
+	/* Each boot draws its entropy by its number. */
+	node->boots = script->salt;
 	node->uptime_us = host_word_uint(words, INT64_MAX);
 	(void)host_word_bytes(words,
 			      &node->flash.image.bytes[host_flash_offset(HOPSEAL_RECORD_IDENTITY)],
@@ -371,7 +380,7 @@ static bool obey(struct script *script, struct host_words *words)
 		{"inject", do_inject},     {"replay", do_replay},       {"supply", do_supply},
 		{"measured", do_measured}, {"link", do_link},           {"noise", do_noise},
 		{"drift", do_drift},       {"totals", do_totals},       {"wire", do_wire},
-		{"tap", do_tap},
+		{"tap", do_tap},           {"salt", do_salt},
 	};
 	const char *name = host_word(words);
 

@@ -117,6 +117,7 @@ namespace Antmicro.Renode.Peripherals.Hopseal
                 air.FrameBegan += history.Add;
                 break;
             case "measured": air.Measured = true; break;
+            case "salt": seed ^= (ulong)words.Integer(); break;
             case "node": AddNode(words); break;
             case "terminal": Terminal.Attach(chips[words.Integer()], words.Integer()); break;
             case "wire": wire = new Wire(scheduler, words.Integer(), Flush); break;

@@ -27,6 +27,8 @@ def cause(port: str, error: OSError) -> str:
     """Say why a port cannot be used, and what to do if the user can do something."""
     if error.errno in (errno.EAGAIN, errno.EBUSY):
         return "another program, such as `hopseal monitor` or a gateway, has it open"
+    if error.errno == errno.ENOTTY:
+        return "it is not a serial port"
     text = os.strerror(error.errno) if error.errno else str(error)
     if error.errno not in (errno.EACCES, errno.EPERM):
         return text

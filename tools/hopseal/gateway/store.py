@@ -89,7 +89,9 @@ class Store:
         self._add(_STATUS, sink, node, _fields(event))
 
     def add_event(self, sink: str | None, event: Event) -> None:
-        self._add(_EVENT, sink, event["event"], _fields(event))
+        # JSON can spell half of a surrogate pair, which SQLite cannot take.
+        kind = event["event"].encode(errors="replace").decode()
+        self._add(_EVENT, sink, kind, _fields(event))
 
     def flush(self, now: float) -> None:
         """Once this has returned with no `failure`, the rows outlast the process."""

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 """The network folder of a simulated network, for the commands that work on a real one."""
 
+import contextlib
 import hashlib
-from collections.abc import Callable
 from ipaddress import IPv6Network
 from pathlib import Path
 
@@ -49,16 +49,14 @@ def check(out_dir: Path) -> None:
         raise HopsealError(f"{path} is not from a simulation; choose another --out")
 
 
-def write(scenario: Scenario, out_dir: Path, warn: Callable[[str], None]) -> Folder:
+def write(scenario: Scenario, out_dir: Path) -> Folder:
+    """A gateway that is running on the folder keeps its store and its prefix."""
     folder, seed = Folder(out_dir / NAME), scenario.values.seed
     folder.path.mkdir(files.OWNER_ONLY_FOLDER, exist_ok=True)
     (folder.path / _MARK).write_text(_MARK_TEXT)
     files.replace(folder.key_path, keyfile.encode(network.authority(seed).key, None))
     folder.save(inventory_of(scenario))
-    try:
-        with gateway_files.claimed(folder.path):
-            gateway_files.clear_store(folder.path)
-            gateway_files.keep_prefix(folder.path, prefix_of(seed))
-    except gateway_files.BusyError as error:
-        warn(f"{error}; its store stays, and takes the same seed's readings for repeats")
+    with contextlib.suppress(gateway_files.BusyError), gateway_files.claimed(folder.path):
+        gateway_files.clear_store(folder.path)
+        gateway_files.keep_prefix(folder.path, prefix_of(seed))
     return folder

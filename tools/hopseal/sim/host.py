@@ -69,6 +69,8 @@ def script(plan: p.Plan) -> Iterator[str]:
     )
     if plan.measured:
         yield "measured"
+    if plan.salt:
+        yield f"salt {plan.salt}"
     for node in plan.nodes:
         identity = _bytes(node.identity.rstrip(b"\xff"))
         yield f"node {node.log_name} {_place(node.position)} {node.uptime_us} {identity}"

@@ -292,6 +292,8 @@ class Plan:
     measured: bool = False
     """Nodes hear one another only over the links that actions set."""
     wire: Wire | None = None
+    salt: int = 0
+    """Below 2**31. It changes the nodes' entropy, and leaves the channel as the seed has it."""
 
 
 Progress = Callable[[int], None]

@@ -6,6 +6,7 @@ become a command. `plan.txt` has one instruction a line, read by renode/models/N
 
     run DURATION SEED CHANNEL...
     measured
+    salt NUMBER
     node X Y FLOOR START UPTIME IDENTITY
     terminal NODE DESCRIPTOR
     gdb NODE DESCRIPTOR
@@ -111,6 +112,8 @@ def _instructions(plan: Plan) -> Iterator[tuple[object, ...]]:
     yield ("run", plan.duration_us, plan.seed, *astuple(plan.channel))
     if plan.measured:
         yield ("measured",)
+    if plan.salt:
+        yield ("salt", plan.salt)
     for node in plan.nodes:
         yield ("node", *astuple(node.position), node.start_us, node.uptime_us, node.identity.hex())
         if node.terminal is not None:

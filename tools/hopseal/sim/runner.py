@@ -5,6 +5,7 @@ import contextlib
 import dataclasses
 import json
 import re
+import secrets
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -82,7 +83,9 @@ def simulate(
         if on_live:
             if scenario.values.gateway:
                 warn_now("with --live the scenario's gateway is not run; use `hopseal gateway`")
-            folder.write(scenario, out_dir, warn_now)
+            folder.write(scenario, out_dir)
+            # A gateway may outlast this run, and tells one boot from another by its entropy.
+            planned = dataclasses.replace(planned, salt=secrets.randbits(31))
             terminals = stack.enter_context(live.terminals(nodes, out_dir, on_live))
             planned = stack.enter_context(wire.joined(planned, terminals))
         elif scenario.values.gateway:

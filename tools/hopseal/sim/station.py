@@ -85,8 +85,8 @@ class Station:
     @contextlib.contextmanager
     def attached(self) -> Iterator[plan.Plan]:
         """Give the plan to run within the context."""
-        network = folder.write(self._scenario, self._out, _refuse)
-        self._inventory = network.read()
+        network = folder.write(self._scenario, self._out)
+        self.inventory = network.read()
         typed = [a for a in self._plan.actions if isinstance(a, plan.Console)]
         others = tuple(
             action
@@ -125,7 +125,7 @@ class Station:
         self._starts += 1
         self._store = Store(self._store_path, lambda: self.now, keep_s=math.inf)
         links = {port.name: SinkLink(identity=self._starts) for port in self._ports}
-        self.gateway = core.Gateway(links, self.prefix, self._inventory, self._store, self.to_host)
+        self.gateway = core.Gateway(links, self.prefix, self.inventory, self._store, self.to_host)
         for index, port in enumerate(self._ports):
             output = functools.partial(self._log_event, port)
             port.console = self.gateway.open_console(output, index, alone=True)
@@ -213,7 +213,3 @@ class Station:
                 yield
             finally:
                 logger.removeHandler(recorder)
-
-
-def _refuse(_: str) -> None:
-    raise HopsealError("a gateway is running on this run's network folder; stop it first")
