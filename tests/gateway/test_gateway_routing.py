@@ -5,11 +5,12 @@ import itertools
 import random
 import struct
 from ipaddress import IPv6Address
+from unittest import mock
 
 import pytest
 from virtual_site import CHAIN, ECHO_REPLY, ECHO_REQUEST, TWO_TREES, tell
 
-from hopseal.gateway import ipv6, router, sink
+from hopseal.gateway import ipv6, link, router, sink
 from hopseal.sim import network
 
 pytestmark = pytest.mark.usefixtures("host_program")
@@ -107,6 +108,33 @@ def test_damaged_packets_from_either_side_stop_nothing(tmp_path):
         yield from site.reach(["router"], 1, 2)
 
     tell(story, tmp_path, CHAIN, duration="100s")
+
+
+def test_no_line_from_a_sink_stops_the_gateway_or_its_store(tmp_path):
+    draw = random.Random(1)
+    kinds = ["reading", "status", "alarm", "revocation", "revocation_list", "error", "halted", "x"]
+    keys = ["from", "boot", "seq", "celsius", "version", "list", "reason", "mic_failures"]
+    values = ["1", "-1", "1.5", "NaN", "1e999", "9" * 30, "null", "[]", '"00"', '"\\ud800"']
+    values += ['"0248530000000002"'] * 4
+
+    def lines():
+        for depth in range(900, 1000):
+            yield '{"event":"x","deep":' + "[" * depth + "]" * depth + "}"
+        for _ in range(5000):
+            fields = "".join(f',"{key}":{draw.choice(values)}' for key in keys)
+            yield f'{{"event":"{draw.choice(kinds)}"{fields}}}'[: draw.choice([None, None, 40])]
+
+    def story(site):
+        yield 30
+        end = site.gateway.sinks[0].link
+        for line in lines():
+            with mock.patch.object(end, "receive", return_value=[link.Line(line)]):
+                site.gateway.receive(0, b"", site.now)
+            yield site.now + 0.001
+        assert site.gateway.router.dropped["malformed"] > 100
+        yield from site.reach(["router"], 1, 2)
+
+    tell(story, tmp_path, CHAIN, duration="40s")
 
 
 def test_a_flood_is_held_to_the_rate_and_readings_go_on(tmp_path):

@@ -51,7 +51,7 @@ def test_a_reading_is_delivered_once_it_is_stored(simulate, tmp_path, engine, re
         kinds = {kind for (kind,) in database.execute("SELECT kind FROM events")}
     assert min(times) < 20 < 30 < max(times)
     assert not [time for time in times if 20 < time < 30]
-    assert {"link", "sink_up", "gateway_stopped"} <= kinds
+    assert {"link", "node", "sink_up", "gateway_stopped"} <= kinds
     assert "key" not in kinds
 
 

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from hopseal.errors import HopsealError
 from hopseal.fleet.link import READ_S, Link, Listener, PortError, SilenceError
 from hopseal.gateway import files
 
@@ -56,7 +55,7 @@ def _connect(path: Path, timeout: float) -> tuple[socket.socket, _Greeting] | No
             with connection.makefile("rb") as lines:
                 greeting = json.loads(lines.readline(_LONGEST_GREETING))
             if greeting["format"] != FORMAT:
-                raise HopsealError(f"the gateway on {path} is of another release; restart it")
+                raise PortError(f"the gateway on {path} is of another release; restart it")
             found = _Greeting(greeting["ports"], greeting["up"])
             stack.pop_all()
             return connection, found

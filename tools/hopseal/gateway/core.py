@@ -5,6 +5,7 @@ daemon.py drives it with real ports, and the simulator on virtual time. After an
 into a console, and when `deadline` comes, call `poll` and write what that gives.
 """
 
+import functools
 import logging
 import math
 from collections import Counter
@@ -24,6 +25,9 @@ from hopseal.gateway.store import Store
 
 REPORT_S = 60.0
 """Faults that may come in floods are summed up this often."""
+
+# Python reads JSON that is nested more deeply than it can write.
+_MAX_BRACKETS = 100
 
 log = logging.getLogger(__name__)
 
@@ -91,6 +95,8 @@ class Gateway:
                     self.router.handed_back(sink, news.reason, news.data, now)
                 case link.Route():
                     self.router.learn(news.eui64, sink, fresh=news.fresh)
+                case link.Line() if news.text.count("[") + news.text.count("{") > _MAX_BRACKETS:
+                    self.router.dropped["malformed"] += 1
                 case link.Line():
                     for event in events_in(news.text.encode()):
                         self._take(sink, event)
@@ -133,10 +139,16 @@ class Gateway:
         self.router.learn(address, sink)
         self.revocations.doubt(sink)
         self._store.add_event(address, {"event": "sink_up", "port": sink.port})
+        # A sink tells of its boot before it has a link, and this says as much.
+        sink.ask("hopseal status", functools.partial(self._keep_answer, address))
         at = node_address(self._prefix, address)
         log.info("sink %r is up on %s, at %s", members.name(address), sink.port, at)
         if members.is_revoked(address):
             log.warning("sink %r is revoked, so it carries nothing", members.name(address))
+
+    def _keep_answer(self, sink: str, answer: list[Event]) -> None:
+        for event in answer[:-1]:
+            self._store.add_event(sink, event)
 
     def _lose(self, sink: Sink, reason: str, now: float) -> None:
         if sink.up:

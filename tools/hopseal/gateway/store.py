@@ -137,6 +137,8 @@ class Store:
         with contextlib.suppress(OSError):
             if not os.statvfs(self.path.parent).f_bavail:
                 cause = "the disk is full"
+        if isinstance(error, PermissionError):
+            cause = "this user may not open it; if root started the gateway, start it again"
         if cause != self.failure:
             log.error(
                 "cannot write to %s: %s. Routing goes on, and the newest %d rows wait in memory",

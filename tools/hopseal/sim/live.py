@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from hopseal.errors import HopsealError
+from hopseal.gateway.link_framing import FLAG
 from hopseal.sim import plan, wire
 from hopseal.units import MILLISECOND, SECOND
 
@@ -33,6 +34,8 @@ class Terminals:
         self, masters: Sequence[int], selector: selectors.BaseSelector, started: Callable[[], None]
     ) -> None:
         self.nodes = range(len(masters))
+        self.linked: set[int] = set()
+        """Those to which a gateway has been attached."""
         self._masters, self._selector, self._started = masters, selector, started
         self._origin: float | None = None
         self._free_us = [0.0] * len(masters)
@@ -42,6 +45,8 @@ class Terminals:
     def turn(self, now_us: int, received: Mapping[int, bytes]) -> wire.Turn:
         self._keep_pace(now_us)
         for node, data in received.items():
+            if FLAG in data:
+                self.linked.add(node)
             with contextlib.suppress(BlockingIOError):
                 os.write(self._masters[node], data)
         written = {}

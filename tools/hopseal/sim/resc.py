@@ -32,6 +32,9 @@ def export(scenario: Scenario, out_dir: Path, firmware: Path | None = None) -> N
     """Write the script and all that it needs into a folder, which may be moved."""
     if re.search(r"[\s;]", str(out_dir.absolute())):
         raise HopsealError(f"Renode cannot open a path with a space or ';': {out_dir.absolute()}")
+    if scenario.values.gateway:
+        cause = "gateway: only `hopseal sim` can run one"
+        raise scenario.error(("gateway",), cause)
     timeline = Timeline(scenario)
     programs = images.for_renode(scenario, firmware)
     images.check_senders(scenario, timeline.sendings, programs)

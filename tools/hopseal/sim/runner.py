@@ -76,7 +76,7 @@ def simulate(
         name = scenario.nodes[index].name
         warn_now(f"{name!r} used {part}, which is not modelled; it may wait for it for ever")
 
-    station = None
+    station = terminals = None
     with contextlib.ExitStack() as stack:
         ready = stack.enter_context(gdb.listening(debug, nodes, out_dir)) if debug else nodes
         planned = make_plan(scenario, timeline, ready)
@@ -92,6 +92,12 @@ def simulate(
             station = Station(scenario, timeline, planned, out_dir)
             planned = stack.enter_context(station.attached())
         run_engine(planned, out_dir, progress, unmodelled)
+    if terminals and engine == "renode":
+        early += [
+            f"{scenario.nodes[index].name!r} had a gateway: its log, and so the summary, lack what "
+            "went over that link"
+            for index in sorted(terminals.linked)
+        ]
 
     histories = [History.read(out_dir / node.log_name) for node in nodes]
     run = Run(engine, scenario, timeline, nodes, histories, station.outcome() if station else None)
