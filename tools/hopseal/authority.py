@@ -13,6 +13,8 @@ from hopseal.errors import HopsealError
 
 FORMAT_VERSION = 1
 MAX_REVOKED = 128
+GATEWAY_ROLE = 3
+"""In a credential. It is not a Role, since no node can have it."""
 
 _PROTECTED_ES256 = cbor2.dumps({1: -7})
 _CLAIM_SUBJECT, _CLAIM_ID, _CLAIM_CONFIRMATION, _CLAIM_HOPSEAL = 2, 7, 8, -65537
@@ -52,6 +54,17 @@ class Authority:
         self, eui64: bytes, serial: int, role: Role, node_key: ec.EllipticCurvePublicKey
     ) -> bytes:
         """Bind a node's key to its address, serial number and role, in a CWT."""
+        return self._certify(eui64, serial, role, node_key)
+
+    def gateway_credential(
+        self, eui64: bytes, serial: int, key: ec.EllipticCurvePublicKey
+    ) -> bytes:
+        """Likewise for a gateway. No node takes this one for a link."""
+        return self._certify(eui64, serial, GATEWAY_ROLE, key)
+
+    def _certify(
+        self, eui64: bytes, serial: int, role: int, node_key: ec.EllipticCurvePublicKey
+    ) -> bytes:
         if len(eui64) != 8:
             raise HopsealError(f"an EUI-64 has 8 bytes, not {len(eui64)}")
         point = compressed_point(node_key)
