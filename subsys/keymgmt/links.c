@@ -27,6 +27,8 @@
 /* Deliveries from one handshake with a doubted peer to the next. Only a parent gets more tries. */
 #define DOUBT_RETRY     5
 #define DOUBT_DOUBLINGS 3
+/* A sink that has rebooted hears first from those that need it as a parent. */
+#define SPARE_SINK_DELAY HOPSEAL_SECONDS(30)
 
 struct census {
 	int open;
@@ -319,6 +321,13 @@ static void resolve_doubt(struct hopseal_keymgmt *km, int link)
 	 */
 	if (hopseal_mac_peer_sleep(km->mac, link) != 0) {
 		l->doubt_at = HOPSEAL_NEVER;
+		return;
+	}
+	if (l->doubt_tries == 0 && l->use == HOPSEAL_LINK_SPARE &&
+	    l->claims.role == HOPSEAL_ROLE_SINK) {
+		l->doubt_tries++;
+		l->doubt_at = hopseal_after_about(km->env, SPARE_SINK_DELAY);
+		l->hello_at = l->doubt_at;
 		return;
 	}
 	l->doubt_at = hopseal_after_about(km->env, hopseal_deliveries(km, link, DOUBT_RETRY)

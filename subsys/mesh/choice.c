@@ -29,6 +29,8 @@
 #define ASK_DOUBLINGS   3
 /* Nobody is below a router that has been without a route for so long. */
 #define NUMBER_LIFE     HOPSEAL_SECONDS(120)
+/* After an outage a whole network hears of a route at once, and most of it needs no handshake. */
+#define RETURN_SPREAD HOPSEAL_SECONDS(3)
 /* A shaky parent is left for anything that works. */
 #define SETTLE_SHAKY    HOPSEAL_SECONDS(5)
 
@@ -91,6 +93,8 @@ static void court(struct hopseal_mesh *mesh, struct hopseal_hint *hint, bool urg
 		delay_connecting(mesh);
 		if (!urgent && hopseal_mesh_is_settled(mesh)) {
 			mesh->connect_at += hopseal_random(mesh->env, SETTLE_TIME);
+		} else if (hopseal_mesh_is_stranded(mesh) && mesh->offer.numbered) {
+			mesh->connect_at += hopseal_random(mesh->env, RETURN_SPREAD);
 		}
 		return;
 	}
