@@ -85,6 +85,8 @@ struct hopseal_node_info {
 #define HOPSEAL_CAPABILITY_VERSION   (UINT32_C(1) << 0)
 /** It takes back a frame for which its neighbour had no room. */
 #define HOPSEAL_CAPABILITY_PUSH_BACK (UINT32_C(1) << 1)
+/** It can send into the listening window of a router that sleeps. */
+#define HOPSEAL_CAPABILITY_WINDOWS   (UINT32_C(1) << 2)
 
 struct hopseal_neighbor_info {
 	struct hopseal_addr addr;

@@ -120,7 +120,10 @@ struct hopseal_port {
 	/** Tune the radio, and have it filter and acknowledge frames for this address and PAN. */
 	void (*radio_configure)(void *ctx, const struct hopseal_addr *addr, uint16_t pan_id,
 				uint8_t channel);
-	/** Turn the receiver on or off. It starts off; an ACK in progress is finished first. */
+	/**
+	 * Turn the receiver on or off. It starts off. A frame that has begun to arrive is finished
+	 * first, with its ACK: a sleeping router's window is shorter than a long frame.
+	 */
 	void (*radio_listen)(void *ctx, bool on);
 	/**
 	 * Make one attempt: a clear channel assessment, the frame (add the FCS), and the wait for

@@ -38,6 +38,8 @@ enum hopseal_setting {
 	HOPSEAL_SETTING_STORE_CAPACITANCE = 10,
 	/** How often the application signs a reading. */
 	HOPSEAL_SETTING_SIGNED_INTERVAL = 11,
+	/** How often a router listens. Any other node takes it as the interval of routers near it. */
+	HOPSEAL_SETTING_WAKE_INTERVAL = 12,
 	HOPSEAL_SETTING_COUNT,
 };
 
@@ -78,7 +80,9 @@ enum hopseal_txpower_objective {
 	X(STORE_CAPACITANCE, "store_capacitance", \
 	  UF, 1, 1000000000, true, NULL) \
 	X(SIGNED_INTERVAL, "signed_interval", \
-	  MS, 1000, 2073600000, true, NULL)
+	  MS, 1000, 2073600000, true, NULL) \
+	X(WAKE_INTERVAL, "wake_interval", \
+	  MS, 100, 2000, true, NULL)
 
 /* clang-format on */
 

@@ -315,13 +315,10 @@ void host_radio_configure(struct host_radio *radio, const struct hopseal_addr *a
 
 void host_radio_listen(struct host_radio *radio, bool on)
 {
-	bool receiver_on =
-		radio->state == HOST_RADIO_LISTENING || radio->state == HOST_RADIO_RECEIVING;
-
 	radio->listen = on;
 	if (on && is_cold(radio)) {
 		wake(radio);
-	} else if (on ? radio->state == HOST_RADIO_ASLEEP : receiver_on) {
+	} else if (radio->state == (on ? HOST_RADIO_ASLEEP : HOST_RADIO_LISTENING)) {
 		rest(radio);
 	}
 }

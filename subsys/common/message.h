@@ -51,8 +51,13 @@ struct hopseal_message {
 	int link;
 	/* A beacon states its power, so its writer chooses it. */
 	int8_t beacon_dbm;
-	/* A sleeping leaf listens after a message that will be answered. */
+	/* A node that sleeps listens after a message that will be answered. */
 	bool expects_answer;
+	/* Another frame for the same neighbour follows at once. */
+	bool more;
+	/* A beacon that asks for others. Until it goes, sleeping routers are called for so long. */
+	bool searches;
+	uint16_t call_ms;
 	/* Its writer gets this back with the outcome. */
 	void *token;
 	/* Of the frame. The node sets it, but for data, which each link numbers for itself. */

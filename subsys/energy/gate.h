@@ -27,6 +27,9 @@ static inline bool hopseal_gate_is_on(const struct hopseal_env *env)
 /* Always true with the gate off. A refusal is not counted. */
 bool hopseal_gate_allows(const struct hopseal_env *env, enum hopseal_work work);
 
+/* Likewise for keeping the radio on for so long, with enough left for a handshake. */
+bool hopseal_gate_allows_radio(const struct hopseal_env *env, uint64_t us);
+
 #else
 
 static inline bool hopseal_gate_is_on(const struct hopseal_env *env)
@@ -39,6 +42,13 @@ static inline bool hopseal_gate_allows(const struct hopseal_env *env, enum hopse
 {
 	(void)env;
 	(void)work;
+	return true;
+}
+
+static inline bool hopseal_gate_allows_radio(const struct hopseal_env *env, uint64_t us)
+{
+	(void)env;
+	(void)us;
 	return true;
 }
 

@@ -2,8 +2,8 @@
 
 /*
  * HELLO confirms a new key and shows that a link is alive. It carries the sender's broadcast key,
- * the version of its revocation list and the address of its sink. It is repeated until an answer
- * shows that it arrived.
+ * the version of its revocation list, the address of its sink and how it sleeps. It is repeated
+ * until an answer shows that it arrived.
  */
 
 #include "keymgmt/internal.h"
@@ -15,7 +15,7 @@
 #define RESEND_DOUBLINGS 7
 #define ENTROPY_RETRY    HOPSEAL_SECONDS(5)
 
-#define CAPABILITIES (HOPSEAL_CAPABILITY_VERSION | HOPSEAL_CAPABILITY_PUSH_BACK)
+#define CAPABILITIES (HOPSEAL_CAPABILITY_VERSION | HOPSEAL_CAPABILITY_PUSH_BACK | (HOPSEAL_HAS_WINDOWS ? HOPSEAL_CAPABILITY_WINDOWS : 0))
 
 void hopseal_hello_ask(struct hopseal_keymgmt *km, int link)
 {
@@ -97,6 +97,11 @@ bool hopseal_hello_next(struct hopseal_keymgmt *km, int link, struct hopseal_mes
 	hopseal_cbor_put_int(w, CAPABILITIES);
 	if (names_sink_to(km, link) && knows_sink(km)) {
 		hopseal_cbor_put_bytes(w, km->sink.bytes, sizeof(km->sink.bytes));
+	} else if (hopseal_window_own_ms(km->mac) != 0) {
+		hopseal_cbor_put_bytes(w, NULL, 0);
+	}
+	if (hopseal_window_own_ms(km->mac) != 0) {
+		hopseal_cbor_put_int(w, hopseal_window_own_ms(km->mac));
 	}
 	message->expects_answer = l->hello_wanted;
 
@@ -111,12 +116,24 @@ bool hopseal_hello_next(struct hopseal_keymgmt *km, int link, struct hopseal_mes
 
 /* A trailing item never spoils its message: one that is absent or of another kind promises nothing.
  */
-static void take_trailing(struct hopseal_keymgmt *km, int link, struct hopseal_reader rest)
+static void take_trailing(struct hopseal_keymgmt *km, int link, struct hopseal_reader rest,
+			  bool first)
 {
 	struct hopseal_keymgmt_link *l = &km->links[link];
+	struct hopseal_span sink;
+	uint32_t wake_ms;
 
 	l->capabilities = hopseal_cbor_get_uint(&rest, UINT32_MAX);
-	hopseal_cbor_get_fixed(&rest, l->sink.bytes, sizeof(l->sink.bytes));
+	sink = hopseal_cbor_get_bytes(&rest);
+	wake_ms = hopseal_cbor_get_uint(&rest, HOPSEAL_WAKE_MAX_MS);
+	if (l->claims.role != HOPSEAL_ROLE_ROUTER || wake_ms < HOPSEAL_WAKE_MIN_MS) {
+		wake_ms = 0;
+	}
+	hopseal_aim_greeted(km->mac, link, (uint16_t)wake_ms, first);
+	l->sink = (struct hopseal_addr){0};
+	if (sink.len == sizeof(l->sink.bytes)) {
+		memcpy(l->sink.bytes, sink.data, sink.len);
+	}
 	if (l->claims.role == HOPSEAL_ROLE_SINK) {
 		l->sink = *hopseal_linksec_peer(km->linksec, link);
 	}
@@ -153,7 +170,7 @@ enum hopseal_reason hopseal_hello_receive(struct hopseal_keymgmt *km, int link,
 		greeting->first = !l->greeted;
 		greeting->booted_at = km->env->now - HOPSEAL_MIN(uptime, km->env->now);
 		l->greeted = true;
-		take_trailing(km, link, *r);
+		take_trailing(km, link, *r, greeting->first);
 	}
 	/* A message_1 that the peer sent before it had this key has nobody behind it any more. */
 	if (greeting->first) {

@@ -79,7 +79,7 @@ int hopseal_keymgmt_revoke(struct hopseal_keymgmt *km, struct hopseal_span list)
 
 /* A beacon, which may be forged, names the version of its sender's revocation list. */
 void hopseal_keymgmt_list_announced(struct hopseal_keymgmt *km, const struct hopseal_addr *peer,
-				    uint32_t version);
+				    uint32_t version, uint16_t wake_ms);
 
 /* Whether data may be sent on a link now. */
 bool hopseal_keymgmt_is_ready(const struct hopseal_keymgmt *km, int link);

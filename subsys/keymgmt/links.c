@@ -197,6 +197,7 @@ static void key_in_use(struct hopseal_keymgmt *km, int link)
 		/* The leader goes in the last fifth of an interval, and its peer just after it. */
 		l->phase = (uint8_t)(l->leads ? 104 + hopseal_random(km->env, 24)
 					      : 136 + hopseal_random(km->env, 16));
+		hopseal_strangers_proved(km->mac);
 		l->generation = 0;
 		l->shaken_at = km->env->now;
 		l->handshake_asked = false;
@@ -244,6 +245,7 @@ static int claim_slot(struct hopseal_keymgmt *km, const struct hopseal_session *
 		hopseal_links_close(km, link, HOPSEAL_REASON_EVICTED);
 	}
 	hopseal_linksec_open_link(km->linksec, link, &s->exchange.peer);
+	hopseal_aim_link_opened(km->mac, link);
 	km->links[link].shaken_at = km->env->now;
 	return link;
 }

@@ -84,7 +84,7 @@ void hopseal_revocation_take_result(struct hopseal_keymgmt *km, int result)
 
 /* A stranger that has just had its turn does not push aside another that is waiting. */
 void hopseal_keymgmt_list_announced(struct hopseal_keymgmt *km, const struct hopseal_addr *peer,
-				    uint32_t version)
+				    uint32_t version, uint16_t wake_ms)
 {
 	struct hopseal_revocation *rev = &km->revocation;
 
@@ -92,6 +92,7 @@ void hopseal_keymgmt_list_announced(struct hopseal_keymgmt *km, const struct hop
 					       !hopseal_addr_equal(peer, &rev->stranger))) {
 		rev->herald = *peer;
 		rev->herald_version = version;
+		rev->herald_wake_ms = wake_ms;
 	}
 }
 
@@ -133,8 +134,9 @@ static void try_herald(struct hopseal_keymgmt *km)
 		return;
 	}
 	if (hopseal_gate_allows(km->env, HOPSEAL_WORK_HANDSHAKE)) {
-		rest = hopseal_mac_own_sleep(km->mac) == 0 ? STRANGER_REST : STRANGER_REST_ASLEEP;
+		rest = hopseal_mac_sleeps(km->mac) ? STRANGER_REST_ASLEEP : STRANGER_REST;
 		rev->stranger = rev->herald;
+		hopseal_window_expect(km->mac, &rev->herald, rev->herald_wake_ms);
 		rev->stranger_at = km->env->now + HOPSEAL_MAX(rest, (uint64_t)km->jobs->slowest_us *
 									    STRANGER_REST_JOBS);
 		begin_fetch(km, HOPSEAL_NO_LINK, rev->herald_version);

@@ -306,6 +306,7 @@ bool hopseal_session_next(struct hopseal_keymgmt *km, struct hopseal_session *s,
 		hopseal_flight_put_next(w, &s->out, &s->exchange);
 		/* What answers message_4 is a HELLO, which a sleeper gets only by asking. */
 		message->expects_answer = s->step == HOPSEAL_STEP_DONE;
+		message->more = s->out.offset < s->out.len;
 	}
 	return w != NULL;
 }

@@ -238,6 +238,7 @@ struct hopseal_revocation {
 	/* Whose beacon, with no proof, named a newer list that we have yet to ask for. */
 	struct hopseal_addr herald;
 	uint32_t herald_version;
+	uint16_t herald_wake_ms;
 	/* The last herald that we asked, and when we may ask another. */
 	struct hopseal_addr stranger;
 	uint64_t stranger_at;

@@ -24,7 +24,7 @@ struct hopseal_frame {
 	uint16_t pan_id;
 	uint8_t sequence;
 	bool ack_request;
-	/* From a sleeping leaf: it listens for one frame after this. */
+	/* Whichever end sleeps listens for a while after this. */
 	bool pending;
 	/* A data request command, which has no payload; otherwise a data frame. */
 	bool poll;
@@ -44,6 +44,12 @@ static inline size_t hopseal_mic_size(uint8_t level)
 static inline bool hopseal_frame_is_broadcast(const struct hopseal_frame *frame)
 {
 	return hopseal_addr_equal(&frame->destination, &hopseal_addr_broadcast);
+}
+
+/* How long a frame of len bytes takes, with the preamble, the PHY's header and the FCS. */
+static inline uint32_t hopseal_air_us(size_t len)
+{
+	return (6U + (uint32_t)len + 2U) * 32U;
 }
 
 /* Reads all that comes before the payload, and fails the reader for any other kind of frame. */

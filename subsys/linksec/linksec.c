@@ -139,6 +139,9 @@ struct hopseal_writer *hopseal_linksec_begin(const struct hopseal_linksec *ls,
 	message->traffic = traffic;
 	message->link = link;
 	message->expects_answer = false;
+	message->more = false;
+	message->searches = false;
+	message->call_ms = 0;
 	message->token = NULL;
 	message->peer = link == HOPSEAL_NO_LINK ? *peer : ls->links[link].peer;
 	message->body =

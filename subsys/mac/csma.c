@@ -32,13 +32,14 @@ static uint32_t window(unsigned int misses, unsigned int busy)
 	return 1U << HOPSEAL_MIN(EXPONENT_MIN + 2 * misses + busy, EXPONENT_MAX);
 }
 
-/* The same for every neighbour that is awake. From the second miss on, the window is the widest. */
+/* From the second miss on, the window is the widest. */
 uint64_t hopseal_mac_delivery(const struct hopseal_mac *mac, int link)
 {
 	const uint32_t attempts = CONFIG_HOPSEAL_MAC_RETRIES + 1;
 	uint32_t periods = window(0, 0) + window(1, 0) + (attempts - 2) * window(2, 0) - attempts;
 
-	return HOPSEAL_MS((periods * BACKOFF_PERIOD_US + attempts * ATTEMPT_US + 999U) / 1000U);
+	return HOPSEAL_MS((periods * BACKOFF_PERIOD_US + attempts * ATTEMPT_US + 999U) / 1000U +
+			  2U * hopseal_window_peer_ms(mac, link));
 }
 
 bool hopseal_mac_is_free(const struct hopseal_mac *mac, int link)
@@ -51,9 +52,27 @@ bool hopseal_mac_is_free(const struct hopseal_mac *mac, int link)
 	return true;
 }
 
+bool hopseal_mac_can_reach(const struct hopseal_mac *mac, int link)
+{
+	return hopseal_mac_is_free(mac, link) && hopseal_mac_is_awake(mac, link) &&
+	       hopseal_call_ready_at(mac, link) <= mac->env->now;
+}
+
+bool hopseal_mac_promises(const struct hopseal_mac *mac, const struct hopseal_message *message)
+{
+	int link = message->link;
+
+	if (hopseal_window_own_ms(mac) != 0 && hopseal_mac_peer_sleep(mac, link) != 0) {
+		/* A leaf that gets a frame polls again at once. */
+		return true;
+	}
+	return (message->expects_answer && hopseal_mac_sleeps(mac)) ||
+	       (message->more && hopseal_window_peer_ms(mac, link) != 0);
+}
+
 /*
- * Another frame starts only while all the others wait after a miss, so that the most pressing
- * message still goes first. A sleeper sends one at a time, since it listens after some.
+ * Another frame starts only while all the others wait after a miss or for a window, so that the most
+ * pressing message still goes first. A sleeping leaf sends one at a time, since it listens after some.
  */
 struct hopseal_transmission *hopseal_mac_room(struct hopseal_mac *mac)
 {
@@ -67,7 +86,7 @@ struct hopseal_transmission *hopseal_mac_room(struct hopseal_mac *mac)
 	{
 		if (tx->state == HOPSEAL_MAC_FREE) {
 			room = tx;
-		} else if (tx->misses == 0 || hopseal_mac_own_sleep(mac) != 0) {
+		} else if (!hopseal_mac_is_parked(tx) || hopseal_mac_own_sleep(mac) != 0) {
 			return NULL;
 		}
 	}
@@ -76,10 +95,12 @@ struct hopseal_transmission *hopseal_mac_room(struct hopseal_mac *mac)
 
 static void back_off(struct hopseal_mac *mac, struct hopseal_transmission *tx)
 {
-	uint32_t periods = hopseal_random(mac->env, window(tx->misses, tx->busy));
-
 	tx->state = HOPSEAL_MAC_BACKING_OFF;
-	tx->send_at = mac->env->now + (uint64_t)periods * BACKOFF_PERIOD_US;
+	if (!hopseal_call_plan(mac, tx)) {
+		uint32_t periods = hopseal_random(mac->env, window(tx->misses, tx->busy));
+
+		tx->send_at = mac->env->now + (uint64_t)periods * BACKOFF_PERIOD_US;
+	}
 }
 
 void hopseal_mac_start(struct hopseal_mac *mac, struct hopseal_transmission *tx)
@@ -87,12 +108,14 @@ void hopseal_mac_start(struct hopseal_mac *mac, struct hopseal_transmission *tx)
 	tx->misses = 0;
 	tx->busy = 0;
 	tx->cancelled = false;
+	tx->answered_at = 0;
+	tx->awake_until = 0;
 	mac->receiver.unanswered &= !tx->for_keys;
 	back_off(mac, tx);
 	hopseal_sleepers_served(mac, tx->link);
 }
 
-struct hopseal_transmission *hopseal_mac_due(struct hopseal_mac *mac)
+static struct hopseal_transmission *first_due(struct hopseal_mac *mac)
 {
 	struct hopseal_transmission *first = NULL;
 
@@ -109,11 +132,31 @@ struct hopseal_transmission *hopseal_mac_due(struct hopseal_mac *mac)
 	return hopseal_due(mac->env, HOPSEAL_MAX(first->send_at, mac->rest_until)) ? first : NULL;
 }
 
+struct hopseal_transmission *hopseal_mac_due(struct hopseal_mac *mac)
+{
+	struct hopseal_transmission *tx;
+
+	do {
+		tx = first_due(mac);
+	} while (tx != NULL && !hopseal_call_is_punctual(mac, tx));
+	return tx;
+}
+
 void hopseal_mac_transmit(struct hopseal_mac *mac, struct hopseal_transmission *tx)
 {
+	const struct hopseal_port *port = mac->env->port;
+	struct hopseal_span bytes = tx->call_until != 0 ? hopseal_call_write(mac, tx)
+							: hopseal_span_of(tx->bytes, tx->len);
+
 	tx->state = HOPSEAL_MAC_SENDING;
 	mac->sending = tx;
-	mac->env->port->radio_send(mac->env->ctx, tx->bytes, tx->len, tx->dbm);
+	mac->sending_len = (uint8_t)bytes.len;
+	if (tx->aimed) {
+		/* Securing the frame has taken time since the node last read its clock. */
+		tx->began_at = port->now(mac->env->ctx) +
+			       (mac->receiver.listening ? 0 : mac->radio.wake_us);
+	}
+	port->radio_send(mac->env->ctx, bytes.data, bytes.len, tx->dbm);
 }
 
 static void note_jam(struct hopseal_mac *mac, const struct hopseal_transmission *tx)
@@ -132,7 +175,7 @@ static void note_jam(struct hopseal_mac *mac, const struct hopseal_transmission 
 enum hopseal_mac_outcome hopseal_mac_sent(struct hopseal_mac *mac, enum hopseal_tx_result result)
 {
 	struct hopseal_transmission *tx = mac->sending;
-	const struct hopseal_attempt attempt = {.len = tx->len,
+	const struct hopseal_attempt attempt = {.len = mac->sending_len,
 						.dbm = tx->dbm,
 						.ack_request = tx->frame.ack_request,
 						.for_keys = tx->for_keys,
@@ -140,6 +183,13 @@ enum hopseal_mac_outcome hopseal_mac_sent(struct hopseal_mac *mac, enum hopseal_
 
 	hopseal_meter_attempt(mac->meter, &attempt);
 	mac->sending = NULL;
+	if (tx->call_until != 0 && result != HOPSEAL_TX_FAILED) {
+		if (!tx->cancelled && hopseal_call_sent(mac, tx, result)) {
+			tx->state = HOPSEAL_MAC_BACKING_OFF;
+			return HOPSEAL_MAC_TRYING;
+		}
+		result = HOPSEAL_TX_NO_ACK;
+	}
 	tx->state = HOPSEAL_MAC_FREE;
 	mac->busy_share -= (mac->busy_share + 15) / 16;
 	if (result == HOPSEAL_TX_BUSY) {
@@ -149,6 +199,7 @@ enum hopseal_mac_outcome hopseal_mac_sent(struct hopseal_mac *mac, enum hopseal_
 	}
 	if (result == HOPSEAL_TX_DONE || result == HOPSEAL_TX_DONE_PENDING) {
 		hopseal_receiver_delivered(mac, tx, result);
+		hopseal_call_ended(mac, tx, result);
 		return HOPSEAL_MAC_DELIVERED;
 	}
 	if (result == HOPSEAL_TX_FAILED) {
@@ -164,7 +215,9 @@ enum hopseal_mac_outcome hopseal_mac_sent(struct hopseal_mac *mac, enum hopseal_
 		return HOPSEAL_MAC_GAVE_UP;
 	}
 	if (result == HOPSEAL_TX_NO_ACK && ++tx->misses > CONFIG_HOPSEAL_MAC_RETRIES) {
+		tx->misses = CONFIG_HOPSEAL_MAC_RETRIES + 1;
 		mac->receiver.unanswered |= tx->for_keys;
+		hopseal_call_ended(mac, tx, result);
 		return HOPSEAL_MAC_UNANSWERED;
 	}
 	back_off(mac, tx);

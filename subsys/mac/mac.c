@@ -30,6 +30,7 @@ int hopseal_mac_init(struct hopseal_mac *mac, struct hopseal_env *env,
 	hopseal_meter_init(meter, env, mac->radio.wake_us);
 	env->port->radio_configure(env->ctx, &env->addr, env->pan_id, channel);
 	hopseal_noise_init(mac);
+	hopseal_window_configure(mac);
 	if (control != NULL) {
 		hopseal_noise_apply(mac);
 	}
@@ -68,11 +69,20 @@ void hopseal_mac_set_ack_power(struct hopseal_mac *mac, int8_t dbm)
 void hopseal_mac_received(struct hopseal_mac *mac, const struct hopseal_frame *frame, bool for_keys)
 {
 	hopseal_meter_received(mac->meter, frame->ack_request, mac->ack_dbm, for_keys);
+	if (frame->level != 0 && hopseal_frame_is_broadcast(frame)) {
+		hopseal_strangers_broadcast_came(mac);
+	}
 }
 
 void hopseal_mac_heard(struct hopseal_mac *mac, int link, const struct hopseal_frame *frame,
-		       uint64_t at)
+		       size_t len, uint64_t at)
 {
 	hopseal_sleepers_heard(mac, link, frame, at);
 	hopseal_receiver_heard(mac);
+	hopseal_window_heard(mac, link, frame, at - hopseal_air_us(len));
+}
+
+void hopseal_mac_heard_again(struct hopseal_mac *mac, int link)
+{
+	hopseal_window_heard_again(mac, link);
 }

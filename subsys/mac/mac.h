@@ -5,13 +5,13 @@
  *
  * A sleeper listens for one frame after a poll that was answered with "frame pending", and after
  * any frame of its own that has the pending bit. Whatever would go to it at another time is
- * deferred, and sets "frame pending" in the ACKs that it gets.
+ * deferred, and sets "frame pending" in the ACKs that it gets. windows.h is about routers that sleep.
  */
 
 #ifndef HOPSEAL_MAC_MAC_H_
 #define HOPSEAL_MAC_MAC_H_
 
-#include "mac/state.h"
+#include "mac/windows.h"
 
 #define HOPSEAL_POLL_MAX_MS (3600 * 1000)
 
@@ -28,8 +28,14 @@ int hopseal_mac_init(struct hopseal_mac *mac, struct hopseal_env *env,
 		     const struct hopseal_linksec *linksec, struct hopseal_meter *meter,
 		     uint8_t channel);
 
-/* Turns the receiver on or off. awaits_peer says that a sleeper's handshake waits for a message. */
+/* Turns the receiver on or off. awaits_peer says that a handshake waits for a message. */
 void hopseal_mac_service(struct hopseal_mac *mac, bool awaits_peer);
+
+/* When that must next be called for a window, which concerns no other part of the node. */
+static inline uint64_t hopseal_mac_switch_at(const struct hopseal_mac *mac)
+{
+	return mac->switch_at;
+}
 
 /* Turns the receiver off for good. */
 void hopseal_mac_stop(struct hopseal_mac *mac);
@@ -64,7 +70,7 @@ void hopseal_mac_measured(struct hopseal_mac *mac, int8_t dbm);
  * anything. HOPSEAL_NO_LINK stands for strangers and broadcasts.
  */
 
-/* How long this node sleeps between polls, or 0 if it always listens. */
+/* How long this node sleeps between polls, or 0 unless it is a sleeping leaf. */
 static inline uint64_t hopseal_mac_own_sleep(const struct hopseal_mac *mac)
 {
 	return mac->env->role == HOPSEAL_ROLE_LEAF
@@ -72,7 +78,13 @@ static inline uint64_t hopseal_mac_own_sleep(const struct hopseal_mac *mac)
 		       : 0;
 }
 
-/* Likewise for the neighbour. */
+/* Whether our receiver is mostly off, as a leaf's or as a router's. */
+static inline bool hopseal_mac_sleeps(const struct hopseal_mac *mac)
+{
+	return hopseal_mac_own_sleep(mac) != 0 || hopseal_window_own_ms(mac) != 0;
+}
+
+/* How long the neighbour sleeps between polls. */
 static inline uint64_t hopseal_mac_peer_sleep(const struct hopseal_mac *mac, int link)
 {
 	return link == HOPSEAL_NO_LINK ? 0 : HOPSEAL_MS(mac->sleepers.poll_ms[link]);
@@ -85,21 +97,19 @@ static inline uint64_t hopseal_mac_wait(const struct hopseal_mac *mac, int link)
 }
 
 /*
- * The longest that a frame then takes on a clear channel, with all its retries: 125 ms by default.
- * The layers above count their time-outs in these.
+ * The longest that a frame then takes on a clear channel, with all its retries: 125 ms by default,
+ * and two intervals more for a sleeping router. The layers above count their time-outs in these.
  */
 uint64_t hopseal_mac_delivery(const struct hopseal_mac *mac, int link);
 
-/* Whether the neighbour would hear a frame now. */
+/* False for a sleeping leaf that would not hear a frame now. */
 bool hopseal_mac_is_awake(const struct hopseal_mac *mac, int link);
 
 /* Whether no frame for the neighbour is in progress. */
 bool hopseal_mac_is_free(const struct hopseal_mac *mac, int link);
 
-static inline bool hopseal_mac_can_reach(const struct hopseal_mac *mac, int link)
-{
-	return hopseal_mac_is_free(mac, link) && hopseal_mac_is_awake(mac, link);
-}
+/* Whether a frame that is made now would go at once, or as a sleeping router's window opens. */
+bool hopseal_mac_can_reach(const struct hopseal_mac *mac, int link);
 
 /* Whether the channel is so often busy that a lost frame says little about its link. */
 static inline bool hopseal_mac_is_crowded(const struct hopseal_mac *mac)
@@ -141,9 +151,12 @@ void hopseal_mac_forget(struct hopseal_mac *mac, int link);
 void hopseal_mac_received(struct hopseal_mac *mac, const struct hopseal_frame *frame,
 			  bool for_keys);
 
-/* It was an authentic unicast frame, which ended at that time. */
+/* It was an authentic unicast frame of len bytes, which ended at that time. */
 void hopseal_mac_heard(struct hopseal_mac *mac, int link, const struct hopseal_frame *frame,
-		       uint64_t at);
+		       size_t len, uint64_t at);
+
+/* It was a copy of the last one. */
+void hopseal_mac_heard_again(struct hopseal_mac *mac, int link);
 
 /* Sending. */
 
@@ -160,6 +173,9 @@ struct hopseal_transmission *hopseal_mac_room(struct hopseal_mac *mac);
 
 /* Writes a poll to the parent if one is due. */
 bool hopseal_mac_next_poll(struct hopseal_mac *mac, int parent, struct hopseal_message *message);
+
+/* Whether a message's frame gets the pending bit. */
+bool hopseal_mac_promises(const struct hopseal_mac *mac, const struct hopseal_message *message);
 
 /* Begins to send the frame that was written. */
 void hopseal_mac_start(struct hopseal_mac *mac, struct hopseal_transmission *tx);

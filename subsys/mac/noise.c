@@ -60,6 +60,7 @@ void hopseal_noise_suspect(struct hopseal_mac *mac)
 void hopseal_noise_sampled(struct hopseal_mac *mac, int8_t dbm)
 {
 	struct hopseal_noise *noise = &mac->noise;
+	uint64_t spacing;
 	bool ends;
 
 	if (noise->samples++ == 0 || dbm < noise->least_dbm - STEADY_DB) {
@@ -71,7 +72,9 @@ void hopseal_noise_sampled(struct hopseal_mac *mac, int8_t dbm)
 	/* Nothing can be quieter than the least that the radio tells apart. */
 	ends = noise->samples == SAMPLES || dbm <= mac->radio.cca_min_dbm ||
 	       dbm == HOPSEAL_NOT_MEASURED;
-	noise->sample_at = hopseal_after_about(mac->env, ends ? SURVEY_EVERY : SAMPLE_SPACING);
+	/* A call to sleeping routers is as steady as noise, so a survey outlasts it. */
+	spacing = SAMPLE_SPACING + HOPSEAL_MS(hopseal_window_longest_ms(mac)) / 2;
+	noise->sample_at = hopseal_after_about(mac->env, ends ? SURVEY_EVERY : spacing);
 	if (!ends) {
 		return;
 	}

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 
 /*
- * When the receiver is on. For all but a sleeping leaf that is always. A sleeper listens only for
- * an answer that it expects, for beacons after a search, and while a handshake waits for its peer.
+ * When the receiver is on. A node that sleeps listens only for an answer that it expects, for
+ * beacons after a search, while a handshake waits for its peer and, as a router, in its windows.
  */
 
 #include "mac/internal.h"
@@ -17,16 +17,28 @@
 void hopseal_mac_service(struct hopseal_mac *mac, bool awaits_peer)
 {
 	struct hopseal_receiver *rx = &mac->receiver;
-	bool sleeps = hopseal_mac_own_sleep(mac) != 0;
+	bool sleeps = hopseal_mac_sleeps(mac);
 	bool shaking = sleeps && awaits_peer && !rx->unanswered;
 	bool waiting = !hopseal_due(mac->env, rx->listen_until);
+	bool idle = hopseal_mac_is_idle(mac);
+	bool for_stranger = shaking;
 	bool measures;
-	bool on;
+	bool on = true;
 
-	mac->noise.wanted = hopseal_due(mac->env, mac->noise.sample_at);
-	measures = hopseal_measure_is_wanted(mac) && hopseal_mac_is_idle(mac) && !waiting;
-	on = !sleeps || shaking || waiting || measures;
-	hopseal_meter_listen(mac->meter, on, shaking || (sleeps && rx->for_keys));
+	/* A sample holds new frames back, and one that waits for a window would make that long. */
+	mac->noise.wanted = hopseal_due(mac->env, mac->noise.sample_at) &&
+			    (idle || hopseal_window_longest_ms(mac) == 0);
+	measures = hopseal_measure_is_wanted(mac) && idle && !waiting;
+	mac->switch_at = HOPSEAL_NEVER;
+	if (sleeps) {
+		on = hopseal_call_service(mac, &for_stranger) || shaking || waiting || measures;
+	}
+	if (hopseal_window_own_ms(mac) != 0) {
+		on |= hopseal_window_service(mac);
+		on |= hopseal_strangers_service(mac, for_stranger);
+		rx->invites = shaking || waiting;
+	}
+	hopseal_meter_listen(mac->meter, on, shaking || (waiting && rx->for_keys));
 	if (on != rx->listening) {
 		rx->listening = on;
 		mac->env->port->radio_listen(mac->env->ctx, on);
@@ -58,6 +70,10 @@ bool hopseal_mac_next_poll(struct hopseal_mac *mac, int parent, struct hopseal_m
 	if (!rx->summoned && !hopseal_due(mac->env, rx->poll_at)) {
 		return false;
 	}
+	if (!hopseal_mac_can_reach(mac, parent)) {
+		hopseal_mac_defer(mac, parent);
+		return false;
+	}
 	if (!rx->summoned) {
 		rx->empty_polls = 0;
 	}
@@ -74,12 +90,24 @@ void hopseal_receiver_delivered(struct hopseal_mac *mac, const struct hopseal_tr
 	struct hopseal_receiver *rx = &mac->receiver;
 	bool pending = result == HOPSEAL_TX_DONE_PENDING;
 
-	if (hopseal_mac_own_sleep(mac) == 0) {
+	if (!hopseal_mac_sleeps(mac)) {
 		return;
 	}
-	if (tx->traffic == HOPSEAL_TRAFFIC_BEACON) {
+	if (tx->searches) {
 		rx->listen_until = mac->env->now + (tx->frame.pending ? BRIEF_WAIT : SEARCH_WAIT);
 		rx->for_keys = false;
+	} else if (hopseal_mac_own_sleep(mac) == 0) {
+		/* The answer to a handshake datagram, or a hint, comes outside any link. */
+		if (pending || (tx->expects_answer && tx->link == HOPSEAL_NO_LINK)) {
+			rx->listen_until = HOPSEAL_MAX(rx->listen_until,
+						       mac->env->now + HOPSEAL_SLEEPER_WAIT / 2);
+			rx->for_keys = true;
+		}
+	} else if (tx->frame.pending && !tx->expects_answer) {
+		/* The bit only promised more, but the parent takes it that we listen. */
+		rx->listen_until =
+			HOPSEAL_MAX(rx->listen_until, mac->env->now + HOPSEAL_SLEEPER_WAIT);
+		rx->for_keys = tx->for_keys;
 	} else if (tx->frame.pending || (tx->frame.poll && pending)) {
 		rx->listen_until =
 			HOPSEAL_MAX(rx->listen_until, mac->env->now + HOPSEAL_SLEEPER_WAIT);

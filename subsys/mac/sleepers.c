@@ -74,6 +74,7 @@ void hopseal_mac_defer(struct hopseal_mac *mac, int link)
 	struct hopseal_pending *slot;
 
 	if (hopseal_mac_is_awake(mac, link)) {
+		(void)hopseal_due(mac->env, hopseal_call_ready_at(mac, link));
 		return;
 	}
 	slot = summon(mac, hopseal_linksec_peer(mac->linksec, link));
@@ -97,7 +98,8 @@ void hopseal_sleepers_heard(struct hopseal_mac *mac, int link, const struct hops
 		slot->linked = true;
 		slot->wanted = false;
 	}
-	if (frame->pending || (frame->poll && slot != NULL)) {
+	if ((frame->pending || (frame->poll && slot != NULL)) &&
+	    hopseal_window_peer_ms(mac, link) == 0) {
 		size_t older = s->awake[1].until < s->awake[0].until;
 
 		s->awake[older].link = link;
@@ -143,6 +145,7 @@ void hopseal_mac_settle(struct hopseal_mac *mac)
 void hopseal_mac_forget(struct hopseal_mac *mac, int link)
 {
 	mac->sleepers.poll_ms[link] = 0;
+	hopseal_window_forget(mac, link);
 	hopseal_sleepers_served(mac, link);
 	release(mac, find(mac, hopseal_linksec_peer(mac->linksec, link)));
 }

@@ -37,6 +37,10 @@ struct hopseal_transmission {
 	int8_t dbm;
 	uint8_t len;
 	uint8_t bytes[HOPSEAL_FRAME_MAX];
+	/* As in its message. */
+	bool expects_answer;
+	bool searches;
+	uint16_t call_ms;
 
 	/* How often it went unanswered, which its sender may read, and found the channel busy. */
 	uint8_t misses;
@@ -44,6 +48,17 @@ struct hopseal_transmission {
 	bool cancelled;
 	enum hopseal_mac_state state;
 	uint64_t send_at;
+	/* That time is set by a sleeping router, and must be kept. */
+	bool aimed;
+	/* Unless this is 0, wake-up frames go first, until one is acknowledged or until then. */
+	uint64_t call_until;
+	/* They sweep a whole interval. */
+	bool sweeps;
+	/* When the latest attempt began, and when a wake-up frame did that was acknowledged, or 0. */
+	uint64_t began_at;
+	uint64_t answered_at;
+	/* Until when the router should listen after that. */
+	uint64_t awake_until;
 };
 
 struct hopseal_pending {
@@ -78,6 +93,8 @@ struct hopseal_receiver {
 	uint64_t poll_at;
 	uint64_t listen_until;
 	bool listening;
+	/* We listen for something that we have asked for, which may come from a stranger. */
+	bool invites;
 	/* We listen for one frame from the parent; a poll asked for it; key management did. */
 	bool expecting;
 	bool fetching;
@@ -114,6 +131,82 @@ struct hopseal_noise {
 	int8_t chosen_dbm;
 };
 
+#ifdef CONFIG_HOPSEAL_WINDOWS
+
+#define HOPSEAL_CALL_SIZE_MAX 24
+
+/* When a neighbour listens, as far as we know, and what we can tell it of our own window. */
+struct hopseal_aim {
+	/* The middle of one of its windows, on our clock. */
+	uint64_t middle;
+	/* When our last acknowledged frame began, or 0. */
+	uint64_t sent_at;
+	/* How much longer its intervals take on our clock, in parts per 10^9. */
+	int32_t drift_ppb;
+	/* From the start of its last frame to the middle of our next window, plus one, or 0. */
+	uint32_t heard_ahead_us;
+	/* The names of those two frames. */
+	uint16_t sent_name;
+	uint16_t heard_name;
+	/* Its interval, or 0 if it has no windows. */
+	uint16_t wake_ms;
+	/* By how much the drift may be wrong. */
+	uint8_t doubt_ppm;
+	/* Changes when it moves its window. */
+	uint8_t generation;
+	bool known: 1;
+	/* It was not where we looked, so the next frame calls for a whole interval. */
+	bool lost: 1;
+	/* Its aim at our window is poor, and a report would mend that. */
+	bool owed: 1;
+};
+
+/* After a frame with the pending bit, both ends of a link stay on for a moment. */
+struct hopseal_linger {
+	uint64_t from;
+	uint64_t until;
+	int link;
+};
+
+/* What nodes that have proved nothing make a sleeping router do. */
+struct hopseal_strangers {
+	/* When the budget is full again, and since when it is being spent, or 0. */
+	uint64_t full_at;
+	uint64_t spending_since;
+	/* We listen for them until then, and again for a broadcast that has been announced. */
+	uint64_t listen_until;
+	uint64_t broadcast_at;
+	/* Whose wake-up frame came last, and when. */
+	struct hopseal_addr caller;
+	uint64_t called_at;
+};
+
+struct hopseal_windows {
+	struct hopseal_aim aims[HOPSEAL_LINKS];
+	struct hopseal_linger lingers[3];
+	struct hopseal_strangers strangers;
+
+	/* The middle of our window, and of the one that we keep for a while after a move. */
+	uint64_t middle;
+	uint64_t former_middle;
+	uint64_t former_until;
+	/* We listen all the time until then, or for as long as a neighbour needs it. */
+	uint64_t open_until;
+	bool held_open;
+	uint8_t generation;
+	/* Frames in a row that we sent to a neighbour's window during our own. */
+	uint8_t clashes;
+
+	/* A sleeping router that we have no link with and are about to call on. */
+	struct hopseal_addr contact;
+	uint16_t contact_wake_ms;
+	/* The longest interval of any sleeping router that we have heard of. */
+	uint16_t longest_ms;
+	uint8_t call[HOPSEAL_CALL_SIZE_MAX];
+};
+
+#endif /* CONFIG_HOPSEAL_WINDOWS */
+
 struct hopseal_mac {
 	struct hopseal_env *env;
 	const struct hopseal_linksec *linksec;
@@ -121,8 +214,14 @@ struct hopseal_mac {
 	struct hopseal_transmission frames[HOPSEAL_MAC_FRAMES];
 	/* The one that the radio has, or NULL. */
 	struct hopseal_transmission *sending;
+	uint8_t sending_len;
 	struct hopseal_sleepers sleepers;
 	struct hopseal_receiver receiver;
+#ifdef CONFIG_HOPSEAL_WINDOWS
+	struct hopseal_windows windows;
+#endif
+	/* When the receiver is next to be turned on or off for a window. */
+	uint64_t switch_at;
 	struct hopseal_measurement measurement;
 	struct hopseal_noise noise;
 	struct hopseal_radio_capabilities radio;

@@ -8,6 +8,7 @@
 #include "mesh/internal.h"
 
 #include "common/cbor.h"
+#include "energy/gate.h"
 
 #define INTERVAL_MIN HOPSEAL_SECONDS(2)
 #define DOUBLINGS    6
@@ -59,9 +60,15 @@ void hopseal_beacons_cost_changed(struct hopseal_mesh *mesh)
 	}
 }
 
+void hopseal_beacons_announce(struct hopseal_mesh *mesh, uint8_t count)
+{
+	mesh->beacons.announced = HOPSEAL_MAX(mesh->beacons.announced, count);
+}
+
 void hopseal_beacons_restart(struct hopseal_mesh *mesh)
 {
 	hopseal_beacons_reset(mesh);
+	hopseal_beacons_announce(mesh, mesh->detached_at != HOPSEAL_NEVER);
 	mesh->beacons.loud = LOUD_BEACONS;
 	mesh->beacons.answer_dbm = DISCOVERY_DBM;
 	mesh->beacons.answer_at = hopseal_after_about(mesh->env, HOPSEAL_SEARCH_WINDOW);
@@ -92,10 +99,15 @@ bool hopseal_beacon_write(struct hopseal_mesh *mesh, struct hopseal_message *mes
 		w, mesh->parent == HOPSEAL_NO_LINK
 			   ? 0
 			   : hopseal_short_name(hopseal_linksec_peer(mesh->linksec, mesh->parent)));
-	hopseal_offer_put(mesh, w);
+	/* A node that cannot reach a sleeping router must not see its offer. */
+	hopseal_offer_put(mesh, w, hopseal_mesh_dozes(mesh));
 	hopseal_offer_put_news(mesh, w);
 	hopseal_cbor_put_int(w, seeks);
 	hopseal_cbor_put_int(w, hopseal_keymgmt_list_version(mesh->keymgmt));
+	if (hopseal_mesh_dozes(mesh)) {
+		hopseal_cbor_put_int(w, hopseal_window_own_ms(mesh->mac));
+		hopseal_cbor_put_int(w, hopseal_mesh_has_route(mesh) ? mesh->offer.depth : -1);
+	}
 	message->expects_answer = (seeks & HOPSEAL_SEEKS_BRIEFLY) != 0;
 	mesh->beacons.stated_cost = mesh->offer.cost;
 	mesh->pace.stated_ms = hopseal_pace_ms(mesh);
@@ -116,6 +128,10 @@ void hopseal_beacons_tell_children(struct hopseal_mesh *mesh)
 {
 	struct hopseal_beacons *b = &mesh->beacons;
 
+	for (int link = 0; link < mesh->env->link_end; link++) {
+		mesh->links[link].report_owed |=
+			mesh->links[link].child && hopseal_mesh_peer_dozes(mesh, link);
+	}
 	if (has_children(mesh) && b->answer_at == HOPSEAL_NEVER) {
 		b->answer_dbm = DISCOVERY_DBM;
 		b->answer_at = hopseal_after_about(mesh->env, INTERVAL_MIN / 2);
@@ -134,7 +150,7 @@ bool hopseal_beacons_next(struct hopseal_mesh *mesh, struct hopseal_message *mes
 	if (timed) {
 		b->send_at = HOPSEAL_NEVER;
 		/* Nobody else's beacon can stand in for ours to our children. */
-		timed = b->heard < REDUNDANCY || has_children(mesh);
+		timed = b->heard < REDUNDANCY || has_children(mesh) || b->announced > 0;
 	}
 	if (b->send_at == HOPSEAL_NEVER && hopseal_due(mesh->env, b->interval_end)) {
 		begin_interval(mesh, HOPSEAL_MIN(b->doublings + 1, DOUBLINGS));
@@ -150,8 +166,16 @@ bool hopseal_beacons_next(struct hopseal_mesh *mesh, struct hopseal_message *mes
 		b->loud--;
 		dbm = INT8_MAX;
 	}
-	return hopseal_beacon_write(mesh, message, hopseal_txpower_broadcast(mesh->txpower, dbm),
-				    0);
+	if (!hopseal_beacon_write(mesh, message, hopseal_txpower_broadcast(mesh->txpower, dbm), 0)) {
+		return false;
+	}
+	if (b->announced > 0) {
+		uint16_t ms = hopseal_window_longest_ms(mesh->mac);
+
+		b->announced--;
+		message->call_ms = hopseal_gate_allows_radio(mesh->env, HOPSEAL_MS(ms)) ? ms : 0;
+	}
+	return true;
 }
 
 /* Anyone can search, so answers have a rate of their own. */

@@ -6,7 +6,9 @@
 
 uint32_t hopseal_link_total(const struct hopseal_mesh *mesh, int link)
 {
-	return hopseal_cost_sum(mesh->links[link].offer.cost,
+	uint32_t penalty = hopseal_dozing_penalty(mesh, hopseal_mesh_knows_windows(mesh, link));
+
+	return hopseal_cost_sum(mesh->links[link].offer.cost + penalty,
 				hopseal_txpower_link_cost(mesh->txpower, link));
 }
 

@@ -105,6 +105,7 @@ static void court(struct hopseal_mesh *mesh, struct hopseal_hint *hint, bool urg
 		return;
 	}
 	hopseal_txpower_expect(mesh->txpower, &hint->addr, &hint->path);
+	hopseal_window_expect(mesh->mac, &hint->addr, hint->offer.wake_ms);
 	mesh->courted = hint->addr;
 	mesh->connect_at = mesh->env->now + hopseal_mesh_time(mesh, HOPSEAL_NO_LINK, CONNECT_TIME);
 	(void)hopseal_parent_has_come(mesh, mesh->connect_at);
@@ -202,6 +203,8 @@ static void improve_parent(struct hopseal_mesh *mesh)
 	/* The hysteresis: a move must save a share of this hop and of the whole way. */
 	uint32_t to_beat = shaky ? HOPSEAL_COST_MAX : total - hop / 8 - total / 16;
 	enum hopseal_scope scope = shaky ? HOPSEAL_ALLOWED : HOPSEAL_ANY;
+	/* A call is too dear to repeat, and the link will be measured before we move. */
+	bool surveyed = mesh->env->now < mesh->search.surveyed_until;
 	struct hopseal_hint *hint;
 	int link;
 
@@ -216,7 +219,8 @@ static void improve_parent(struct hopseal_mesh *mesh)
 		return;
 	}
 	link = hopseal_best_link(mesh, scope);
-	hint = hopseal_best_hint(mesh, shaky ? 1 : SAMPLES_TO_MOVE, scope);
+	hint = hopseal_best_hint(mesh, shaky || surveyed ? 1 : SAMPLES_TO_MOVE, scope);
+	hint = shaky || hopseal_strangers_have_credit(mesh->mac) ? hint : NULL;
 	link = link != HOPSEAL_NO_LINK && hopseal_link_total(mesh, link) < to_beat
 		       ? link
 		       : HOPSEAL_NO_LINK;

@@ -21,6 +21,17 @@ struct beacon {
 	uint32_t list_version;
 };
 
+static void get_sleeping_offer(struct hopseal_reader *rest, struct hopseal_offer *offer)
+{
+	int64_t wake_ms = hopseal_cbor_get_int(rest, HOPSEAL_WAKE_MIN_MS, HOPSEAL_WAKE_MAX_MS);
+	int64_t depth = hopseal_cbor_get_int(rest, -1, HOPSEAL_DEPTH_MAX);
+
+	if (!rest->failed) {
+		offer->wake_ms = (uint16_t)wake_ms;
+		offer->depth = depth < 0 ? HOPSEAL_NO_DEPTH : (uint8_t)depth;
+	}
+}
+
 static struct beacon get_beacon(const struct hopseal_mesh *mesh, struct hopseal_reader *r)
 {
 	struct hopseal_reader rest;
@@ -34,6 +45,9 @@ static struct beacon get_beacon(const struct hopseal_mesh *mesh, struct hopseal_
 	b.pace_ms = hopseal_offer_get_news(&rest, &b.offer);
 	b.seeks = hopseal_cbor_get_uint(&rest, UINT32_MAX);
 	b.list_version = hopseal_cbor_get_uint(&rest, UINT32_MAX);
+	if (HOPSEAL_HAS_WINDOWS) {
+		get_sleeping_offer(&rest, &b.offer);
+	}
 	return b;
 }
 
@@ -42,22 +56,29 @@ static bool is_search(const struct beacon *b)
 	return b->offer.depth == HOPSEAL_NO_DEPTH || (b->seeks & HOPSEAL_SEEKS_REPAIR) != 0;
 }
 
-/* A leaf that has a parent states its cost, and wants to hear only of a lower one. */
+/* A node that has a parent states its cost, and wants to hear only of a lower one. */
 static bool would_gain(const struct hopseal_mesh *mesh, const struct beacon *b)
 {
+	uint32_t markup = b->offer.wake_ms != 0 ? hopseal_dozing_least_surcharge(mesh) : 0;
 	struct hopseal_path path = {0};
 
 	hopseal_path_add(&path, b->loss_db);
 	return !b->names_us &&
 	       hopseal_cost_sum(mesh->offer.cost, hopseal_txpower_path_cost(mesh->txpower, &path)) <
-		       b->offer.cost;
+		       b->offer.cost - HOPSEAL_MIN(b->offer.cost, markup);
 }
 
 static bool deserves_answer(struct hopseal_mesh *mesh, const struct beacon *b)
 {
 	const uint32_t stranded_router = HOPSEAL_SEEKS_ANYONE | HOPSEAL_SEEKS_AS_ROUTER;
+	bool looks = (b->offer.depth == HOPSEAL_NO_DEPTH && b->offer.cost != 0) ||
+		     (b->seeks & HOPSEAL_SEEKS_BETTER) != 0;
 
-	if (b->offer.depth == HOPSEAL_NO_DEPTH && b->offer.cost != 0 && !would_gain(mesh, b)) {
+	/* It could not reach us. */
+	if (hopseal_mesh_dozes(mesh) && !b->offer.numbered) {
+		return false;
+	}
+	if (looks && !would_gain(mesh, b)) {
 		return false;
 	}
 	if (hopseal_linksec_find(mesh->linksec, b->from) != HOPSEAL_NO_LINK ||
@@ -117,9 +138,10 @@ enum hopseal_reason hopseal_mesh_beacon(struct hopseal_mesh *mesh, int link,
 	}
 	b.from = from;
 	b.loss_db = b.dbm - rssi_dbm;
-	hopseal_keymgmt_list_announced(mesh->keymgmt, from, b.list_version);
+	hopseal_keymgmt_list_announced(mesh->keymgmt, from, b.list_version, b.offer.wake_ms);
+	hopseal_window_heard_of(mesh->mac, b.offer.wake_ms);
 	if (hopseal_mesh_has_route(mesh) && mesh->env->role != HOPSEAL_ROLE_LEAF &&
-	    ((is_search(&b) && deserves_answer(mesh, &b)) || lacks_our_list(mesh, &b))) {
+	    (((is_search(&b) || (b.seeks & HOPSEAL_SEEKS_BETTER) != 0) && deserves_answer(mesh, &b)) || lacks_our_list(mesh, &b))) {
 		hopseal_beacons_answer(mesh, b.dbm, (b.seeks & HOPSEAL_SEEKS_BRIEFLY) != 0);
 	}
 	if ((b.seeks & HOPSEAL_SEEKS_AS_ROUTER) != 0) {

@@ -70,7 +70,8 @@ void hopseal_hint_take(struct hopseal_mesh *mesh, const struct hopseal_addr *add
 	hint.heard_at = mesh->env->now;
 	hint.offer = *offer;
 	hopseal_path_add(&hint.path, loss_db);
-	hint.path_cost = hopseal_txpower_path_cost(mesh->txpower, &hint.path);
+	hint.path_cost = hopseal_cost_sum(hopseal_txpower_path_cost(mesh->txpower, &hint.path),
+					  hopseal_dozing_penalty(mesh, offer->numbered));
 	hint.faint = !hopseal_txpower_reaches(mesh->txpower, &hint.path);
 	if (slot == NULL) {
 		uint64_t most = uselessness(mesh, &hint, false);

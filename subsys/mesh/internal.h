@@ -39,6 +39,23 @@ static inline bool hopseal_mesh_is_asleep(const struct hopseal_mesh *mesh)
 	return hopseal_mac_own_sleep(mesh->mac) != 0;
 }
 
+/* Whether we are a sleeping router, and whether the neighbour is. */
+static inline bool hopseal_mesh_dozes(const struct hopseal_mesh *mesh)
+{
+	return hopseal_window_own_ms(mesh->mac) != 0;
+}
+
+static inline bool hopseal_mesh_peer_dozes(const struct hopseal_mesh *mesh, int link)
+{
+	return hopseal_window_peer_ms(mesh->mac, link) != 0;
+}
+
+/* Whether the neighbour can reach a sleeping router. The first release cannot. */
+static inline bool hopseal_mesh_knows_windows(const struct hopseal_mesh *mesh, int link)
+{
+	return (hopseal_keymgmt_capabilities(mesh->keymgmt, link) & HOPSEAL_CAPABILITY_WINDOWS) != 0;
+}
+
 static inline bool hopseal_mesh_has_route(const struct hopseal_mesh *mesh)
 {
 	return mesh->offer.depth != HOPSEAL_NO_DEPTH;
@@ -51,6 +68,10 @@ static inline bool hopseal_mesh_is_stranded(const struct hopseal_mesh *mesh)
 {
 	return !hopseal_mesh_has_route(mesh) && mesh->search.sent >= HOPSEAL_SEARCHES_STRANDED;
 }
+
+/* A parent that has not been heard for about this long is polled, in case it has died. */
+#define HOPSEAL_PROBE_AFTER  HOPSEAL_SECONDS(14)
+#define HOPSEAL_PROBE_JITTER HOPSEAL_SECONDS(4)
 
 /* Frames in a row after which a neighbour is not relied on. */
 #define HOPSEAL_FAILURES_SHAKY 3
@@ -128,7 +149,8 @@ uint8_t hopseal_header_get(struct hopseal_reader *r, struct hopseal_datagram *da
 
 #define HOPSEAL_PACE_MAX_MS 30000
 
-void hopseal_offer_put(const struct hopseal_mesh *mesh, struct hopseal_writer *w);
+/* A hidden offer reads as none. */
+void hopseal_offer_put(const struct hopseal_mesh *mesh, struct hopseal_writer *w, bool hidden);
 struct hopseal_offer hopseal_offer_get(struct hopseal_reader *r);
 
 /* What follows the items of the first release: the offer's number, and the pace. */
@@ -147,6 +169,19 @@ void hopseal_route_forget(struct hopseal_mesh *mesh, int link);
 uint32_t hopseal_route_count_active(const struct hopseal_mesh *mesh, uint32_t seconds);
 /* The link on which a frame for final should go, or HOPSEAL_NO_LINK. */
 int hopseal_route_next_hop(const struct hopseal_mesh *mesh, const struct hopseal_addr *final);
+
+/* dozing.c: what the mesh does differently in a sleeping router. */
+
+/* What a sleeping router with nobody below it adds to its cost. */
+uint32_t hopseal_dozing_least_surcharge(const struct hopseal_mesh *mesh);
+/* What we add to our cost, and to that of a neighbour that would keep us awake. */
+uint32_t hopseal_dozing_surcharge(const struct hopseal_mesh *mesh);
+uint32_t hopseal_dozing_penalty(const struct hopseal_mesh *mesh, bool knows_windows);
+/* We have just booted, or begun to sleep. */
+void hopseal_dozing_stay_awake(struct hopseal_mesh *mesh);
+/* We have a route again, or for the first time. */
+void hopseal_dozing_attached(struct hopseal_mesh *mesh);
+void hopseal_dozing_service(struct hopseal_mesh *mesh);
 
 /* sequence.c: which offers cannot make a loop. */
 
@@ -184,6 +219,8 @@ enum hopseal_seeks {
 	HOPSEAL_SEEKS_AS_ROUTER = 4,
 	/* Its parent does not answer. It keeps up its offer only so that its children stay. */
 	HOPSEAL_SEEKS_REPAIR = 8,
+	/* It is a router with a parent, and wants to hear only of a better one. */
+	HOPSEAL_SEEKS_BETTER = 16,
 };
 
 /* False if we have no broadcast key. */
@@ -192,6 +229,8 @@ bool hopseal_beacon_write(struct hopseal_mesh *mesh, struct hopseal_message *mes
 void hopseal_beacons_reset(struct hopseal_mesh *mesh);
 /* We have a route again. Those that wait for one are told at once, however far they are. */
 void hopseal_beacons_restart(struct hopseal_mesh *mesh);
+/* So many of the next are announced, if any sleeping router has been heard of. */
+void hopseal_beacons_announce(struct hopseal_mesh *mesh, uint8_t count);
 /* One beacon soon, for news that only children need. */
 void hopseal_beacons_tell_children(struct hopseal_mesh *mesh);
 /* Our cost has moved; neighbours are told soon if it moved far. */
@@ -210,6 +249,9 @@ void hopseal_search_start(struct hopseal_mesh *mesh, uint64_t delay);
 /* A sleeper that has a parent looks round after about this long, unless it will do so sooner. */
 void hopseal_search_look(struct hopseal_mesh *mesh, uint64_t delay);
 bool hopseal_search_next(struct hopseal_mesh *mesh, struct hopseal_message *message);
+/* A node that sleeps has a new parent, and will call sleeping routers to look for a better one. */
+void hopseal_search_plan_survey(struct hopseal_mesh *mesh, bool soon);
+bool hopseal_search_next_survey(struct hopseal_mesh *mesh, struct hopseal_message *message);
 
 /* queue.c: the pool of frames that wait for the radio. */
 

@@ -25,6 +25,8 @@ void hopseal_mesh_init(struct hopseal_mesh *mesh, struct hopseal_env *env,
 	mesh->choose_at = HOPSEAL_NEVER;
 	mesh->presence_at = HOPSEAL_NEVER;
 	mesh->restate_at = HOPSEAL_NEVER;
+	mesh->detached_at = HOPSEAL_NEVER;
+	hopseal_dozing_stay_awake(mesh);
 	hopseal_beacons_restart(mesh);
 	hopseal_search_start(mesh, 0);
 }
@@ -53,10 +55,22 @@ void hopseal_mesh_service(struct hopseal_mesh *mesh)
 		drop_spare_links(mesh);
 	}
 	hopseal_parent_service(mesh);
+	hopseal_dozing_service(mesh);
 	hopseal_presence_service(mesh);
 	hopseal_pace_service(mesh);
 	hopseal_scheduler_service(mesh);
 	hopseal_fragments_service(mesh);
+}
+
+/* Neighbours may not have the news yet, so we listen until they do. */
+void hopseal_mesh_restate(struct hopseal_mesh *mesh)
+{
+	for (int link = 0; link < mesh->env->link_end; link++) {
+		mesh->links[link].report_owed |= mesh->links[link].child;
+	}
+	hopseal_dozing_stay_awake(mesh);
+	hopseal_search_plan_survey(mesh, false);
+	hopseal_parent_reconsider(mesh);
 }
 
 /* Starts a handshake with a destination that is, or may be, a neighbour without a link. */
@@ -72,6 +86,7 @@ static bool contact(struct hopseal_mesh *mesh, const struct hopseal_addr *to, bo
 	err = hopseal_keymgmt_connect(mesh->keymgmt, to, false);
 	if (err == 0 && hint != NULL) {
 		hopseal_txpower_expect(mesh->txpower, to, &hint->path);
+		hopseal_window_expect(mesh->mac, to, hint->offer.wake_ms);
 	}
 	return err == 0 || err == -EALREADY;
 }

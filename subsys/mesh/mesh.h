@@ -25,6 +25,15 @@ void hopseal_mesh_greeted(struct hopseal_mesh *mesh, int link, uint64_t booted_a
 bool hopseal_mesh_next_message(struct hopseal_mesh *mesh, struct hopseal_message *message);
 bool hopseal_mesh_next_data(struct hopseal_mesh *mesh, struct hopseal_message *message);
 
+/* Whether anything else waits for a neighbour. */
+bool hopseal_mesh_has_more(struct hopseal_mesh *mesh, int link);
+
+/* Whether a neighbour sends us a copy of its multicasts, because we sleep. */
+bool hopseal_mesh_gets_copy(const struct hopseal_mesh *mesh, int link);
+
+/* The wake interval has changed. */
+void hopseal_mesh_restate(struct hopseal_mesh *mesh);
+
 /* How a frame ended, whatever it held. */
 void hopseal_mesh_sent(struct hopseal_mesh *mesh, const struct hopseal_transmission *tx,
 		       enum hopseal_mac_outcome outcome);

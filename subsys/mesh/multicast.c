@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 
-/* A sleeping child hears no broadcast, so a multicast is held until each has polled for it. */
+/*
+ * A node that sleeps hears no broadcast. So a multicast is held until each sleeping child has polled
+ * for it, and each sleeping router that has a link with us has had a copy in its window.
+ */
 
 #include "mesh/internal.h"
 
@@ -27,10 +30,23 @@ static void free_if_done(struct hopseal_mesh *mesh, struct hopseal_piece *piece)
 	hopseal_queue_set_state(mesh, piece, HOPSEAL_PIECE_FREE);
 }
 
+bool hopseal_mesh_gets_copy(const struct hopseal_mesh *mesh, int link)
+{
+	return hopseal_mesh_dozes(mesh) && hopseal_mesh_knows_windows(mesh, link);
+}
+
+static bool needs_copy(const struct hopseal_mesh *mesh, int link)
+{
+	return hopseal_mesh_peer_dozes(mesh, link)
+		       ? !hopseal_keymgmt_is_doubted(mesh->keymgmt, link) &&
+				 mesh->links[link].failures < HOPSEAL_FAILURES_SHAKY
+		       : mesh->links[link].child && hopseal_mesh_sleeps(mesh, link);
+}
+
 void hopseal_multicast_sent(struct hopseal_mesh *mesh, struct hopseal_piece *piece, int link)
 {
 	for (int other = 0; !piece->held && other < mesh->env->link_end; other++) {
-		if (mesh->links[other].child && hopseal_mesh_sleeps(mesh, other)) {
+		if (needs_copy(mesh, other)) {
 			piece->audience[other / 8] |= (uint8_t)(1U << other % 8);
 		}
 	}
@@ -50,7 +66,8 @@ int hopseal_multicast_next_hop(struct hopseal_mesh *mesh, struct hopseal_piece *
 		if (!is_held_for(piece, link)) {
 			continue;
 		}
-		if (!mesh->links[link].child || hopseal_mesh_has_missed(mesh, link, POLLS_MAX)) {
+		if (!needs_copy(mesh, link) || (hopseal_mesh_sleeps(mesh, link) &&
+						hopseal_mesh_has_missed(mesh, link, POLLS_MAX))) {
 			release(piece, link);
 			hopseal_count(mesh->env, HOPSEAL_REASON_UNDELIVERABLE);
 		} else if (hopseal_mac_can_reach(mesh->mac, link) &&

@@ -11,9 +11,6 @@
 /* A boot seems later than it was by the time that the HELLO took. */
 #define HELLO_DELAY   80
 
-/* A parent that has not been heard for about this long is polled, in case it has died. */
-#define PROBE_AFTER  HOPSEAL_SECONDS(14)
-#define PROBE_JITTER HOPSEAL_SECONDS(4)
 /* A neighbour that lacked our key without a reboot is greeted again well within this. */
 #define RECALL_TIME  HOPSEAL_SECONDS(30)
 #define RECALL_POLLS 3
@@ -84,7 +81,7 @@ enum hopseal_reason hopseal_neighbor_take_offer(struct hopseal_mesh *mesh, int l
 
 static void put_off_probe(struct hopseal_mesh *mesh)
 {
-	mesh->probe_at = mesh->env->now + PROBE_AFTER + hopseal_random(mesh->env, PROBE_JITTER);
+	mesh->probe_at = mesh->env->now + HOPSEAL_PROBE_AFTER + hopseal_random(mesh->env, HOPSEAL_PROBE_JITTER);
 }
 
 bool hopseal_neighbor_is_gone(const struct hopseal_mesh *mesh, int link)
@@ -105,10 +102,13 @@ void hopseal_mesh_polled(struct hopseal_mesh *mesh, int link)
 static void note_failure(struct hopseal_mesh *mesh, int link)
 {
 	struct hopseal_mesh_link *l = &mesh->links[link];
+	uint64_t hold = hopseal_mesh_time(mesh, HOPSEAL_NO_LINK, HOLD_FIRST) << l->failures;
+	bool was_steady = l->failures < HOPSEAL_FAILURES_SHAKY;
 
-	l->hold_until = hopseal_after_about(mesh->env, hopseal_mesh_time(mesh, link, HOLD_FIRST)
-							       << l->failures);
-	l->failures = HOPSEAL_MIN(l->failures + 1, FAILURES_GONE);
+	l->hold_until = hopseal_after_about(mesh->env, hold);
+	/* A frame for a sleeping router fails only after seconds, and at a far higher price. */
+	l->failures =
+		HOPSEAL_MIN(l->failures + 1 + hopseal_mesh_peer_dozes(mesh, link), FAILURES_GONE);
 	if (hopseal_neighbor_is_gone(mesh, link)) {
 		l->offer.depth = HOPSEAL_NO_DEPTH;
 		l->renew_owed |= l->child;
@@ -117,7 +117,7 @@ static void note_failure(struct hopseal_mesh *mesh, int link)
 	if (link != mesh->parent) {
 		return;
 	}
-	if (l->failures == HOPSEAL_FAILURES_SHAKY) {
+	if (was_steady && l->failures >= HOPSEAL_FAILURES_SHAKY) {
 		hopseal_parent_doubt(mesh);
 	} else if (hopseal_neighbor_is_gone(mesh, link)) {
 		hopseal_parent_lose(mesh, true);
@@ -196,7 +196,7 @@ void hopseal_mesh_greeted(struct hopseal_mesh *mesh, int link, uint64_t booted_a
 
 	l->report_owed = true;
 	/* A sleeper would not hear the peer's report, and one may have come before the HELLO. */
-	l->report_wanted = hopseal_mesh_is_asleep(mesh) || l->offer.depth != HOPSEAL_NO_DEPTH;
+	l->report_wanted = hopseal_mac_sleeps(mesh->mac) || l->offer.depth != HOPSEAL_NO_DEPTH;
 	l->failures = 0;
 	l->hold_until = 0;
 	l->expects = false;
@@ -239,6 +239,7 @@ void hopseal_mesh_link_event(struct hopseal_mesh *mesh, const struct hopseal_eve
 		hopseal_presence_revoked(mesh);
 		/* Beacons name the list, and those that lack it should hear of it soon. */
 		hopseal_beacons_reset(mesh);
+		hopseal_beacons_announce(mesh, 2);
 		break;
 	case HOPSEAL_EVENT_LINK_DOWN:
 		link_down(mesh, link);

@@ -13,6 +13,9 @@
 /* A new parent may have evicted our link, and its hint should come before any data goes. */
 #define ADOPTION_HOLD 40
 
+/* Among sleeping routers, a repair takes up to so many intervals more. */
+#define REPAIR_CALLS 10
+
 /* A sleeper looks round this soon after it had to take any parent, or else this soon. */
 #define LOOK_AFTER_LOSS HOPSEAL_SECONDS(120)
 #define LOOK_AFTER_JOIN HOPSEAL_SECONDS(360)
@@ -53,13 +56,16 @@ void hopseal_parent_follow(struct hopseal_mesh *mesh)
 	}
 	if (!hopseal_mesh_has_route(mesh)) {
 		hopseal_beacons_restart(mesh);
+		hopseal_dozing_attached(mesh);
 	}
 	if (hopseal_mesh_is_settled(mesh)) {
 		hopseal_keymgmt_decline(mesh->keymgmt, 0);
 	}
 	mesh->offer.depth = l->offer.depth + 1;
-	mesh->offer.cost = hopseal_link_total(mesh, mesh->parent);
+	mesh->offer.cost = hopseal_cost_sum(hopseal_link_total(mesh, mesh->parent),
+					    hopseal_dozing_surcharge(mesh));
 	mesh->had_numbered_parent = l->offer.numbered;
+	mesh->had_sleeping_parent = hopseal_mesh_peer_dozes(mesh, mesh->parent);
 	hopseal_sequence_follow(mesh);
 	hopseal_beacons_cost_changed(mesh);
 }
@@ -67,7 +73,8 @@ void hopseal_parent_follow(struct hopseal_mesh *mesh)
 /* A parent's radio may have acknowledged frames that it had no key for. */
 static void recall_unread(struct hopseal_mesh *mesh, int link)
 {
-	uint64_t before = HINT_TIME + 2 * hopseal_mac_own_sleep(mesh->mac);
+	uint64_t before = HINT_TIME + 2 * hopseal_mac_own_sleep(mesh->mac) +
+			  (hopseal_mesh_dozes(mesh) ? HOPSEAL_PROBE_AFTER + HOPSEAL_PROBE_JITTER : 0);
 
 	if (hopseal_keymgmt_is_doubted(mesh->keymgmt, link)) {
 		hopseal_queue_recall_since(
@@ -95,6 +102,8 @@ void hopseal_parent_adopt(struct hopseal_mesh *mesh, int link)
 	hopseal_search_look(mesh, mesh->parent == HOPSEAL_NO_LINK && mesh->offer.numbered
 					  ? LOOK_AFTER_LOSS
 					  : LOOK_AFTER_JOIN);
+	hopseal_search_plan_survey(mesh, mesh->parent == HOPSEAL_NO_LINK ||
+						 !hopseal_mesh_is_settled(mesh));
 	set_parent(mesh, link, false);
 	hopseal_neighbor_update_use(mesh, link);
 	mesh->links[link].report_wanted = true;
@@ -127,11 +136,13 @@ void hopseal_parent_doubt(struct hopseal_mesh *mesh)
 void hopseal_parent_lose(struct hopseal_mesh *mesh, bool unreachable)
 {
 	bool was_settled = hopseal_mesh_is_settled(mesh);
+	uint16_t calls_ms = hopseal_window_longest_ms(mesh->mac);
 
 	mesh->links[mesh->parent].offer.depth = HOPSEAL_NO_DEPTH;
 	set_parent(mesh, HOPSEAL_NO_LINK, unreachable);
 	mesh->detach_at =
-		hopseal_after(mesh->env, hopseal_mesh_time(mesh, HOPSEAL_NO_LINK, REPAIR_TIME));
+		hopseal_after(mesh->env, hopseal_mesh_time(mesh, HOPSEAL_NO_LINK, REPAIR_TIME) +
+						 REPAIR_CALLS * HOPSEAL_MS(calls_ms));
 	mesh->repairs = unreachable && mesh->env->role == HOPSEAL_ROLE_ROUTER;
 	mesh->connect_at = mesh->env->now;
 	if (was_settled || !mesh->repairs) {
@@ -146,6 +157,7 @@ void hopseal_parent_detach(struct hopseal_mesh *mesh)
 {
 	mesh->offer.depth = HOPSEAL_NO_DEPTH;
 	mesh->detach_at = HOPSEAL_NEVER;
+	mesh->detached_at = mesh->env->now;
 	mesh->adopted_at =
 		hopseal_after(mesh->env, hopseal_mesh_time(mesh, HOPSEAL_NO_LINK, HOLD_DOWN));
 	hopseal_route_forget(mesh, HOPSEAL_NO_LINK);

@@ -18,6 +18,8 @@ static bool is_report_due(struct hopseal_mesh *mesh, int link)
 	const struct hopseal_mesh_link *l = &mesh->links[link];
 
 	return l->report_owed || l->report_wanted ||
+	       (hopseal_window_is_owed(mesh->mac, link) && hopseal_mesh_knows_windows(mesh, link) &&
+		!hopseal_neighbor_is_gone(mesh, link)) ||
 	       (hopseal_txpower_owes_report(mesh->txpower, link) &&
 		!hopseal_neighbor_is_gone(mesh, link) &&
 		(!hopseal_txpower_wants_report(mesh->txpower, link) ||
@@ -31,6 +33,7 @@ static void write_report(struct hopseal_mesh *mesh, int link, struct hopseal_mes
 	struct hopseal_writer *w =
 		hopseal_linksec_begin(mesh->linksec, message, HOPSEAL_TRAFFIC_CONTROL, link, NULL);
 	bool renews = l->renew_owed && l->child;
+	bool dozes = hopseal_mesh_dozes(mesh);
 
 	if (hopseal_txpower_wants_report(mesh->txpower, link)) {
 		mesh->asks_full_at = HOPSEAL_MIN(HOPSEAL_MAX(mesh->asks_full_at, mesh->env->now),
@@ -42,13 +45,14 @@ static void write_report(struct hopseal_mesh *mesh, int link, struct hopseal_mes
 				  hopseal_txpower_wants_report(mesh->txpower, link);
 	hopseal_cbor_put_bool(w, message->expects_answer);
 	hopseal_cbor_put_bool(w, link == mesh->parent);
-	hopseal_offer_put(mesh, w);
+	hopseal_offer_put(mesh, w, dozes && !hopseal_mesh_knows_windows(mesh, link));
 	hopseal_txpower_put_feedback(mesh->txpower, link, w);
 	hopseal_offer_put_news(mesh, w);
-	if (l->asking || renews) {
+	if (l->asking || renews || dozes) {
 		hopseal_cbor_put_int(w, l->asking ? l->asked : -1);
 		hopseal_cbor_put_bool(w, renews);
 	}
+	hopseal_window_put(mesh->mac, link, w);
 	l->renew_owed &= !renews;
 	/* One that has news goes again if it does not arrive. */
 	message->token = l->report_owed || l->report_wanted ? &l->offer : NULL;
@@ -80,6 +84,20 @@ static bool next_on_link(struct hopseal_mesh *mesh, int link, struct hopseal_mes
 	return true;
 }
 
+bool hopseal_mesh_has_more(struct hopseal_mesh *mesh, int link)
+{
+	if (is_report_due(mesh, link)) {
+		return true;
+	}
+	HOPSEAL_EACH_PIECE(mesh, piece) {
+		if (piece->state == HOPSEAL_PIECE_WAITING && !piece->held &&
+		    hopseal_route_next_hop(mesh, &piece->final) == link) {
+			return true;
+		}
+	}
+	return false;
+}
+
 void hopseal_reports_check_parent(struct hopseal_mesh *mesh)
 {
 	if (mesh->env->now >= mesh->check_at) {
@@ -97,8 +115,11 @@ static bool next_probe(struct hopseal_mesh *mesh, struct hopseal_message *messag
 
 	if ((!fails && hopseal_mesh_is_asleep(mesh)) ||
 	    !hopseal_due(mesh->env, fails ? l->hold_until : mesh->probe_at) ||
-	    !hopseal_keymgmt_is_ready(mesh->keymgmt, mesh->parent) ||
-	    !hopseal_mac_can_reach(mesh->mac, mesh->parent)) {
+	    !hopseal_keymgmt_is_ready(mesh->keymgmt, mesh->parent)) {
+		return false;
+	}
+	if (!hopseal_mac_can_reach(mesh->mac, mesh->parent)) {
+		hopseal_mac_defer(mesh->mac, mesh->parent);
 		return false;
 	}
 	l->report_wanted |= l->unvetted;
@@ -119,6 +140,9 @@ bool hopseal_mesh_next_message(struct hopseal_mesh *mesh, struct hopseal_message
 	}
 	if (!hopseal_mac_can_reach(mesh->mac, HOPSEAL_NO_LINK)) {
 		return false;
+	}
+	if (hopseal_search_next_survey(mesh, message)) {
+		return true;
 	}
 	if (mesh->env->role == HOPSEAL_ROLE_LEAF ||
 	    (!hopseal_mesh_is_sink(mesh) && !hopseal_mesh_is_settled(mesh))) {
@@ -156,5 +180,6 @@ enum hopseal_reason hopseal_mesh_report(struct hopseal_mesh *mesh, int link,
 	if (hopseal_cbor_get_bool(&rest) && link == mesh->parent) {
 		hopseal_presence_path_changed(mesh);
 	}
+	hopseal_aim_get(mesh->mac, link, &rest);
 	return hopseal_neighbor_take_offer(mesh, link, &offer, pace_ms);
 }

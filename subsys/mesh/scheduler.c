@@ -175,7 +175,7 @@ void hopseal_scheduler_sent(struct hopseal_mesh *mesh, const struct hopseal_tran
 			note_ascent(mesh, piece);
 		}
 		if (hopseal_is_fragment(piece->data[0]) && mesh->waiting > 0 &&
-		    !hopseal_mesh_sleeps(mesh, link)) {
+		    !hopseal_mesh_sleeps(mesh, link) && !hopseal_mesh_peer_dozes(mesh, link)) {
 			mesh->links[link].hold_until = mesh->env->now + FRAGMENT_GAP;
 		}
 	}

@@ -5,7 +5,10 @@
  *
  * A full search costs a sleeping leaf half a second of listening, so those back off to half an
  * hour. Between them it makes brief ones, which cost about as much as five polls. It also uses
- * those to look for a better parent, since it hears no other beacon.
+ * those to look for a better parent, since it hears no other beacon. A sleeping router does much
+ * the same.
+ *
+ * Other sleeping routers hear a search only if it calls them first, which takes a whole interval.
  */
 
 #include "mesh/internal.h"
@@ -25,9 +28,24 @@
 /* This also bounds how long a revoked parent can keep a leaf from hearing of the list. */
 #define LOOK_EVERY   HOPSEAL_SECONDS(360)
 
+/* A leaf that has heard of no sleeping router calls them from this round on, in case. */
+#define BLIND_ROUND       5
+/* Every so many calls are long enough for any interval. */
+#define LONG_CALL_EVERY   4
+/* From one survey to the next, and the first after we had to take any parent. */
+#define SURVEY_ROUTER     HOPSEAL_SECONDS(1200)
+#define SURVEY_LEAF       HOPSEAL_SECONDS(3 * 3600)
+#define SURVEY_SOON_SHARE 10
+#define SURVEY_LIFE       HOPSEAL_SECONDS(120)
+
 static uint64_t first_wait(const struct hopseal_mesh *mesh)
 {
 	return hopseal_mesh_time(mesh, HOPSEAL_NO_LINK, FIRST);
+}
+
+static bool knows_sleeping_routers(const struct hopseal_mesh *mesh)
+{
+	return hopseal_window_longest_ms(mesh->mac) != 0;
 }
 
 void hopseal_search_start(struct hopseal_mesh *mesh, uint64_t delay)
@@ -35,9 +53,10 @@ void hopseal_search_start(struct hopseal_mesh *mesh, uint64_t delay)
 	uint64_t at = hopseal_after(mesh->env,
 				    delay + hopseal_random(mesh->env, (uint32_t)first_wait(mesh)));
 
-	if (hopseal_mesh_is_asleep(mesh) && mesh->had_numbered_parent) {
+	if (hopseal_mesh_is_asleep(mesh) && mesh->had_numbered_parent &&
+	    !mesh->had_sleeping_parent) {
 		mesh->search = (struct hopseal_search){.full_at = at + FULL_DELAY,
-						       .full_round = DOUBLINGS_ASLEEP + 1,
+						       .full_round = knows_sleeping_routers(mesh) ? BLIND_ROUND : DOUBLINGS_ASLEEP + 1,
 						       .brief_at = at};
 	} else {
 		mesh->search = (struct hopseal_search){.full_at = at,
@@ -60,7 +79,7 @@ static void plan_brief(struct hopseal_mesh *mesh)
 	uint64_t most = (2 * hopseal_mac_own_sleep(mesh->mac) + RETURN_TIME) / RETURN_TRIES;
 	uint64_t wait = first_wait(mesh) << s->brief_round;
 
-	if (hopseal_mesh_has_route(mesh)) {
+	if (hopseal_mesh_has_route(mesh) && hopseal_mesh_is_asleep(mesh)) {
 		s->brief_at = hopseal_after_about(mesh->env, LOOK_EVERY);
 		return;
 	}
@@ -74,8 +93,29 @@ static void plan_full(struct hopseal_mesh *mesh)
 	struct hopseal_search *s = &mesh->search;
 
 	s->full_at = hopseal_after_about(mesh->env, first_wait(mesh) << s->full_round);
-	s->full_round = HOPSEAL_MIN(s->full_round + 1,
-				    hopseal_mesh_is_asleep(mesh) ? DOUBLINGS_ASLEEP : DOUBLINGS);
+	s->full_round =
+		HOPSEAL_MIN(s->full_round + 1 + (s->calls > 1 && hopseal_mesh_is_asleep(mesh)),
+			    hopseal_mac_sleeps(mesh->mac) ? DOUBLINGS_ASLEEP : DOUBLINGS);
+}
+
+/* For how long a full search calls sleeping routers first. */
+static uint16_t call_ms(const struct hopseal_mesh *mesh)
+{
+	const struct hopseal_search *s = &mesh->search;
+	uint16_t ms = hopseal_window_longest_ms(mesh->mac);
+	/* Routers that have just booted with us are still awake. */
+	bool early = !mesh->offer.numbered && s->full_round <= HOPSEAL_SEARCHES_STRANDED;
+	bool blind = HOPSEAL_HAS_WINDOWS && hopseal_mesh_is_asleep(mesh) &&
+		     s->full_round > BLIND_ROUND && hopseal_mesh_is_stranded(mesh);
+
+	if (early || (ms == 0 && !blind)) {
+		return 0;
+	}
+	if (s->calls % LONG_CALL_EVERY == LONG_CALL_EVERY - 1) {
+		ms = HOPSEAL_WAKE_MAX_MS;
+	}
+	ms = ms == 0 ? HOPSEAL_WAKE_USUAL_MS : ms;
+	return hopseal_gate_allows_radio(mesh->env, HOPSEAL_MS(ms)) ? ms : 0;
 }
 
 /* An offer that we have yet to try makes a search needless. */
@@ -90,16 +130,29 @@ static bool has_untried_hint(const struct hopseal_mesh *mesh)
 	return false;
 }
 
+static bool write_search(struct hopseal_mesh *mesh, struct hopseal_message *message, int8_t dbm,
+			 unsigned int seeks, uint16_t calls_for)
+{
+	if (!hopseal_beacon_write(mesh, message, dbm, seeks)) {
+		return false;
+	}
+	message->searches = true;
+	message->call_ms = calls_for;
+	return true;
+}
+
 bool hopseal_search_next(struct hopseal_mesh *mesh, struct hopseal_message *message)
 {
 	struct hopseal_search *s = &mesh->search;
 	bool looks = hopseal_mesh_has_route(mesh) && mesh->env->role == HOPSEAL_ROLE_LEAF;
 	unsigned int seeks = mesh->env->role == HOPSEAL_ROLE_ROUTER ? HOPSEAL_SEEKS_AS_ROUTER : 0;
+	uint16_t calls_for = 0;
 	int8_t dbm;
 
 	if (!looks && hopseal_due(mesh->env, s->full_at)) {
 		plan_full(mesh);
-	} else if (hopseal_mesh_is_asleep(mesh) && hopseal_due(mesh->env, s->brief_at)) {
+		calls_for = call_ms(mesh);
+	} else if (hopseal_mac_sleeps(mesh->mac) && hopseal_due(mesh->env, s->brief_at)) {
 		plan_brief(mesh);
 		seeks |= HOPSEAL_SEEKS_BRIEFLY;
 	} else {
@@ -109,7 +162,7 @@ bool hopseal_search_next(struct hopseal_mesh *mesh, struct hopseal_message *mess
 		seeks |= HOPSEAL_SEEKS_REPAIR;
 	}
 	/* A node that has had a parent has outgrown the weakest search. */
-	dbm = hopseal_txpower_search(mesh->txpower, looks ? HOPSEAL_SEARCHES_STRANDED
+	dbm = hopseal_txpower_search(mesh->txpower, looks || calls_for != 0 ? HOPSEAL_SEARCHES_STRANDED
 							  : s->sent + mesh->offer.numbered);
 	s->sent += s->sent < HOPSEAL_SEARCHES_STRANDED;
 	if (hopseal_mesh_is_stranded(mesh)) {
@@ -122,7 +175,37 @@ bool hopseal_search_next(struct hopseal_mesh *mesh, struct hopseal_message *mess
 	if (!looks && has_untried_hint(mesh)) {
 		return false;
 	}
-	s->sent_at = mesh->env->now;
+	s->sent_at = mesh->env->now + HOPSEAL_MS(calls_for);
 	seeks |= hopseal_mesh_is_stranded(mesh) ? HOPSEAL_SEEKS_ANYONE : 0;
-	return hopseal_beacon_write(mesh, message, dbm, seeks);
+	s->calls += calls_for != 0;
+	s->full_at += calls_for != 0 ? HOPSEAL_MS(calls_for) + HOPSEAL_SEARCH_WINDOW : 0;
+	return write_search(mesh, message, dbm, seeks, calls_for);
+}
+
+void hopseal_search_plan_survey(struct hopseal_mesh *mesh, bool soon)
+{
+	uint64_t every = hopseal_mesh_dozes(mesh) ? SURVEY_ROUTER : SURVEY_LEAF;
+
+	if (hopseal_mac_sleeps(mesh->mac)) {
+		mesh->search.survey_at =
+			hopseal_after_about(mesh->env, soon ? every / SURVEY_SOON_SHARE : every);
+	}
+}
+
+bool hopseal_search_next_survey(struct hopseal_mesh *mesh, struct hopseal_message *message)
+{
+	uint16_t ms = hopseal_window_longest_ms(mesh->mac);
+
+	if (ms == 0 || !hopseal_mac_sleeps(mesh->mac) || !hopseal_mesh_is_settled(mesh) ||
+	    !hopseal_due(mesh->env, mesh->search.survey_at)) {
+		return false;
+	}
+	hopseal_search_plan_survey(mesh, false);
+	if (!hopseal_gate_allows_radio(mesh->env, HOPSEAL_MS(ms) + HOPSEAL_SEARCH_WINDOW)) {
+		return false;
+	}
+	mesh->search.surveyed_until = mesh->env->now + SURVEY_LIFE;
+	return write_search(mesh, message,
+			    hopseal_txpower_search(mesh->txpower, HOPSEAL_SEARCHES_STRANDED),
+			    hopseal_mesh_dozes(mesh) ? HOPSEAL_SEEKS_BETTER : 0, ms);
 }

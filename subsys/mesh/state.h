@@ -21,6 +21,8 @@ struct hopseal_offer {
 	uint32_t cost;
 	/* The sink's sequence number, which tells a fresh offer from a stale one. */
 	uint16_t number;
+	/* How often it listens, if it is a beacon's and its sender sleeps. */
+	uint16_t wake_ms;
 	/* HOPSEAL_NO_DEPTH if it has none. */
 	uint8_t depth;
 	/* Changes whenever its path does, so that nodes below it renew their routes down. */
@@ -172,6 +174,8 @@ struct hopseal_beacons {
 	int8_t answer_dbm;
 	/* How many more go at full power. */
 	uint8_t loud;
+	/* How many more are announced to sleeping routers. */
+	uint8_t announced;
 };
 
 struct hopseal_search {
@@ -183,6 +187,12 @@ struct hopseal_search {
 	/* How many have gone since the route was lost, up to a limit, and when the last did. */
 	uint8_t sent;
 	uint64_t sent_at;
+	/* When we next call sleeping routers to look for a better parent. */
+	uint64_t survey_at;
+	/* Until then the answers to that are enough to act on. */
+	uint64_t surveyed_until;
+	/* Searches that have called them since the route was lost. */
+	uint8_t calls;
 };
 
 /* A pace is the milliseconds from one frame of an origin to its next, or 0 for no limit. */
@@ -259,6 +269,11 @@ struct hopseal_mesh {
 	uint64_t restate_at;
 	/* The last parent was of a release that answers a brief search. */
 	bool had_numbered_parent;
+	bool had_sleeping_parent;
+	/* For a sleeping router: when it lost its route, and a token bucket for staying on after. */
+	uint64_t detached_at;
+	uint64_t welcomes_full_at;
+	bool had_leaves;
 	/* When to think about parents again, and the earliest for the next handshake with one. */
 	uint64_t choose_at;
 	uint64_t connect_at;

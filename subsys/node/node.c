@@ -48,6 +48,22 @@ bool hopseal_node_enter(struct hopseal_node *node)
 	return node->running;
 }
 
+/* Sets the receiver and the timer for what comes next. */
+static void rest(struct hopseal_node *node)
+{
+	struct hopseal_env *env = &node->env;
+	uint64_t at;
+
+	hopseal_mac_service(&node->mac, hopseal_mac_sleeps(&node->mac) &&
+						hopseal_keymgmt_awaits_peer(&node->keymgmt));
+	at = HOPSEAL_MIN(env->wake_at, hopseal_mac_switch_at(&node->mac));
+	if (at != node->timer_at) {
+		node->timer_at = at;
+		env->port->timer_set(env->ctx, at);
+	}
+	node->depth = 0;
+}
+
 void hopseal_node_leave(struct hopseal_node *node)
 {
 	struct hopseal_env *env = &node->env;
@@ -64,13 +80,7 @@ void hopseal_node_leave(struct hopseal_node *node)
 	}
 	node->unchanged = false;
 	hopseal_transmit_service(node);
-	hopseal_mac_service(&node->mac, hopseal_mac_own_sleep(&node->mac) != 0 &&
-						hopseal_keymgmt_awaits_peer(&node->keymgmt));
-	if (env->wake_at != node->timer_at) {
-		node->timer_at = env->wake_at;
-		env->port->timer_set(env->ctx, env->wake_at);
-	}
-	node->depth = 0;
+	rest(node);
 }
 
 static int seed(struct hopseal_node *node)
@@ -151,9 +161,16 @@ int hopseal_node_start(struct hopseal_node *node, const struct hopseal_port *por
 
 void hopseal_node_timer(struct hopseal_node *node)
 {
-	if (hopseal_node_enter(node)) {
-		/* The port's timer is spent, so it is set again even for the same time. */
-		node->timer_at = HOPSEAL_NEVER;
+	if (!hopseal_node_enter(node)) {
+		return;
+	}
+	/* The port's timer is spent, so it is set again even for the same time. */
+	node->timer_at = HOPSEAL_NEVER;
+	/* Nearly all of a sleeping router's calls only open or close its window. */
+	if (node->depth == 1 && node->env.now < node->env.wake_at &&
+	    node->env.now >= hopseal_mac_switch_at(&node->mac)) {
+		rest(node);
+	} else {
 		hopseal_node_leave(node);
 	}
 }

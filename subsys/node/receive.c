@@ -16,6 +16,7 @@
 /* A frame on its way up. */
 struct arrival {
 	struct hopseal_rx rx;
+	size_t len;
 	uint64_t at;
 	int8_t rssi_dbm;
 	/* One of our ports if it is a whole message from the neighbour itself, and otherwise 0. */
@@ -143,6 +144,10 @@ static enum hopseal_reason take_data(struct hopseal_node *node, const struct arr
 	if (!hopseal_linksec_suffices(&node->linksec, a->rx.frame.level, HOPSEAL_TRAFFIC_DATA)) {
 		return HOPSEAL_REASON_LEVEL_TOO_LOW;
 	}
+	if (hopseal_frame_is_broadcast(&a->rx.frame) &&
+	    hopseal_mesh_gets_copy(&node->mesh, a->rx.link)) {
+		return HOPSEAL_REASON_NONE;
+	}
 	reason = hopseal_mesh_receive(&node->mesh, &a->rx, &datagram);
 	if (datagram.len == 0) {
 		return reason;
@@ -161,8 +166,8 @@ static enum hopseal_reason take_data(struct hopseal_node *node, const struct arr
 	if (hopseal_ipv6_leaves(node, &headers)) {
 		return hopseal_ipv6_pass_up(node, &datagram.source, &headers);
 	}
-	/* A sleeper gets a multicast in a frame of its own. */
-	if (headers.destination[0] == IPV6_MULTICAST && hopseal_mac_own_sleep(&node->mac) != 0 &&
+	/* A node that sleeps gets a multicast in a frame of its own. */
+	if (headers.destination[0] == IPV6_MULTICAST && hopseal_mac_sleeps(&node->mac) &&
 	    hopseal_addr_equal(&datagram.source, &a->rx.frame.source)) {
 		datagram.destination = hopseal_addr_broadcast;
 	}
@@ -175,7 +180,7 @@ static enum hopseal_reason take_authentic(struct hopseal_node *node, const struc
 	bool broadcast = hopseal_frame_is_broadcast(&rx->frame);
 
 	if (!broadcast) {
-		hopseal_mac_heard(&node->mac, rx->link, &rx->frame, a->at);
+		hopseal_mac_heard(&node->mac, rx->link, &rx->frame, a->len, a->at);
 		hopseal_keymgmt_heard(&node->keymgmt, rx->link, rx->key);
 		hopseal_txpower_heard(&node->txpower, rx->link, &rx->frame, a->rssi_dbm, false);
 	}
@@ -197,8 +202,21 @@ static enum hopseal_reason take_authentic(struct hopseal_node *node, const struc
 
 static enum hopseal_reason take_unsecured(struct hopseal_node *node, const struct arrival *a)
 {
-	if (hopseal_frame_is_broadcast(&a->rx.frame) || a->port != HOPSEAL_UDP_HANDSHAKE) {
+	bool broadcast = hopseal_frame_is_broadcast(&a->rx.frame);
+
+	if (a->port == 0 && hopseal_call_take(&node->mac, &a->rx, a->at)) {
+		if (!broadcast && hopseal_linksec_find(&node->linksec, &a->rx.frame.source) ==
+					  HOPSEAL_NO_LINK) {
+			hopseal_txpower_heard_open(&node->txpower);
+		}
+		node->unchanged = broadcast;
+		return HOPSEAL_REASON_NONE;
+	}
+	if (broadcast || a->port != HOPSEAL_UDP_HANDSHAKE) {
 		return HOPSEAL_REASON_UNSECURED;
+	}
+	if (!hopseal_strangers_admit(&node->mac)) {
+		return HOPSEAL_REASON_RATE_LIMITED;
 	}
 	return take_message(node, a, HOPSEAL_WAY_STRANGER);
 }
@@ -210,13 +228,15 @@ static enum hopseal_reason take_unproven(struct hopseal_node *node, const struct
 	bool broadcast = hopseal_frame_is_broadcast(&a->rx.frame);
 
 	if (broadcast && a->port != 0) {
-		return take_message(node, a, HOPSEAL_WAY_BROADCAST);
+		return hopseal_strangers_admit(&node->mac)
+			       ? take_message(node, a, HOPSEAL_WAY_BROADCAST)
+			       : HOPSEAL_REASON_RATE_LIMITED;
 	}
 	if (reason == HOPSEAL_REASON_BAD_MIC) {
 		hopseal_reporter_mic_failed(node);
 	}
 	/* A bad MIC draws a hint too: after a reboot, a new key may have the old one's index. */
-	if (!broadcast) {
+	if (!broadcast && hopseal_strangers_admit(&node->mac)) {
 		hopseal_txpower_heard_open(&node->txpower);
 		hopseal_keymgmt_unknown_key(&node->keymgmt, &a->rx.frame.source);
 		hopseal_mac_summon_stranger(&node->mac, &a->rx.frame.source);
@@ -255,6 +275,7 @@ void hopseal_node_received_at(struct hopseal_node *node, const uint8_t *frame, s
 		return;
 	}
 	reason = hopseal_linksec_open(&node->linksec, hopseal_span_of(frame, len), &a.rx);
+	a.len = len;
 	a.at = HOPSEAL_MIN(at, node->env.now);
 	a.rssi_dbm = rssi_dbm;
 	find_message(&a);
@@ -272,12 +293,13 @@ void hopseal_node_received_at(struct hopseal_node *node, const uint8_t *frame, s
 		break;
 	case HOPSEAL_REASON_DUPLICATE:
 		hopseal_txpower_heard(&node->txpower, a.rx.link, &a.rx.frame, rssi_dbm, true);
+		hopseal_mac_heard_again(&node->mac, a.rx.link);
 		break;
 	default:
 		break;
 	}
 	hopseal_count(&node->env, reason);
-	node->unchanged = changes_nothing(reason);
+	node->unchanged |= changes_nothing(reason);
 	/* A HELLO holds a key. */
 	hopseal_wipe(a.rx.buffer, sizeof(a.rx.buffer));
 	hopseal_node_leave(node);

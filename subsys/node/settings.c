@@ -47,6 +47,14 @@ _Static_assert(CONFIG_HOPSEAL_SECURITY_LEVEL != LEVEL_NO_MIC, "Level 4 authentic
 #define STORE_UF_MAX 0
 #endif
 
+#ifdef CONFIG_HOPSEAL_WINDOWS
+#define WAKE_MS CONFIG_HOPSEAL_WAKE_INTERVAL_MS
+#else
+#define WAKE_MS 0
+#endif
+
+_Static_assert(WAKE_MS == 0 || WAKE_MS >= HOPSEAL_WAKE_MIN_MS, "The wake interval is too short");
+
 #define DESCRIBE(id, name, unit, min, max, off, ...)                                               \
 	[HOPSEAL_SETTING_##id] = {name, HOPSEAL_UNIT_##unit, min, max, off, {__VA_ARGS__}},
 
@@ -64,6 +72,7 @@ static const int32_t defaults[HOPSEAL_SETTING_COUNT] = {
 	[HOPSEAL_SETTING_TXPOWER_FIXED_DBM] = CONFIG_HOPSEAL_TXPOWER_FIXED_DBM,
 	[HOPSEAL_SETTING_TXPOWER_MAX_DBM] = CONFIG_HOPSEAL_TXPOWER_MAX_DBM,
 	[HOPSEAL_SETTING_STORE_CAPACITANCE] = STORE_UF,
+	[HOPSEAL_SETTING_WAKE_INTERVAL] = WAKE_MS,
 };
 
 static bool exists(enum hopseal_setting setting)
@@ -83,6 +92,8 @@ static bool is_beyond_image(enum hopseal_setting setting, int64_t value)
 		return value > POLICY_MAX;
 	case HOPSEAL_SETTING_STORE_CAPACITANCE:
 		return value > STORE_UF_MAX;
+	case HOPSEAL_SETTING_WAKE_INTERVAL:
+		return value != 0 && !HOPSEAL_HAS_WINDOWS;
 	default:
 		return false;
 	}
@@ -316,8 +327,13 @@ int hopseal_node_set(struct hopseal_node *node, enum hopseal_setting setting, in
 	    setting <= HOPSEAL_SETTING_TXPOWER_MAX_DBM) {
 		hopseal_txpower_configure(&node->txpower);
 	}
-	if (err == 0 && setting == HOPSEAL_SETTING_POLL_INTERVAL) {
+	if (err == 0 && (setting == HOPSEAL_SETTING_POLL_INTERVAL ||
+			 setting == HOPSEAL_SETTING_WAKE_INTERVAL)) {
 		hopseal_keymgmt_greet_all(&node->keymgmt);
+	}
+	if (err == 0 && setting == HOPSEAL_SETTING_WAKE_INTERVAL) {
+		hopseal_window_configure(&node->mac);
+		hopseal_mesh_restate(&node->mesh);
 	}
 	hopseal_node_leave(node);
 	return err;

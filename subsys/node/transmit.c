@@ -56,11 +56,14 @@ static enum hopseal_reason seal(struct hopseal_node *node, const struct hopseal_
 		.destination = message->peer,
 		.sequence = message->sequence,
 		.poll = message->traffic == HOPSEAL_TRAFFIC_POLL,
-		.pending = message->expects_answer && hopseal_mac_own_sleep(&node->mac) != 0,
+		.pending = hopseal_mac_promises(&node->mac, message),
 	};
 	tx->traffic = message->traffic;
 	tx->link = message->link;
 	tx->token = message->token;
+	tx->expects_answer = message->expects_answer;
+	tx->searches = message->searches;
+	tx->call_ms = message->call_ms;
 	node->sequence++;
 	if (message->traffic == HOPSEAL_TRAFFIC_BEACON) {
 		tx->dbm = message->beacon_dbm;
@@ -86,6 +89,9 @@ static void start_next(struct hopseal_node *node, struct hopseal_transmission *t
 	if (!next_message(node, &message, &tx->for_keys)) {
 		hopseal_mac_settle(&node->mac);
 		return;
+	}
+	if (hopseal_window_peer_ms(&node->mac, message.link) != 0) {
+		message.more |= hopseal_mesh_has_more(&node->mesh, message.link);
 	}
 	reason = seal(node, &message, tx);
 	hopseal_wipe(message.buffer, sizeof(message.buffer));

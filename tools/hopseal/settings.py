@@ -107,6 +107,11 @@ class Setting(IntEnum):
         _interval(SECOND, zero="signing only when challenged"),
         "How often the application signs a reading",
     )
+    WAKE_INTERVAL = (
+        12,
+        _interval(100 * MILLISECOND, 2 * SECOND, zero="a router that never sleeps"),
+        "How often a router listens. Any other node takes it as the interval of routers near it",
+    )
 
 
 def microfarads(text: str, *, or_zero: bool = False) -> int:

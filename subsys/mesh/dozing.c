@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+
+/* What the mesh does differently in a sleeping router: its price, and when it stays awake. */
+
+#include "mesh/internal.h"
+
+#include "energy/gate.h"
+
+/*
+ * In the battery objective's unit, in which a hop at 0 dBm costs about 6,000: for being on
+ * batteries, and for each node that already sends through us.
+ */
+#define SURCHARGE  6000U
+#define PER_ORIGIN 250U
+#define ORIGINS_MAX 64U
+#define ACTIVE_S   900
+
+/* A parent that would keep us awake is taken only if there is no other. */
+#define PENALTY 1000000U
+
+/* A network forms, and leaves come back, faster and more cheaply while its routers listen. */
+#define AFTER_BOOT      HOPSEAL_SECONDS(30)
+#define WELCOME         HOPSEAL_SECONDS(60)
+#define WELCOME_AFTER   HOPSEAL_SECONDS(10)
+#define WELCOME_SPACING HOPSEAL_SECONDS(6 * 3600)
+#define WELCOME_BURST   (3 * WELCOME_SPACING)
+
+/* After a move, the old window is kept until a leaf has polled twice. */
+#define GRACE_LEAST HOPSEAL_SECONDS(40)
+#define GRACE_MOST  HOPSEAL_SECONDS(300)
+
+uint32_t hopseal_dozing_least_surcharge(const struct hopseal_mesh *mesh)
+{
+	return mesh->env->settings[HOPSEAL_SETTING_TXPOWER_OBJECTIVE] == HOPSEAL_OBJECTIVE_BATTERY
+		       ? SURCHARGE
+		       : 0;
+}
+
+uint32_t hopseal_dozing_surcharge(const struct hopseal_mesh *mesh)
+{
+	if (!hopseal_mesh_dozes(mesh) || hopseal_dozing_least_surcharge(mesh) == 0) {
+		return 0;
+	}
+	return SURCHARGE +
+	       PER_ORIGIN * HOPSEAL_MIN(hopseal_route_count_active(mesh, ACTIVE_S), ORIGINS_MAX);
+}
+
+uint32_t hopseal_dozing_penalty(const struct hopseal_mesh *mesh, bool knows_windows)
+{
+	return hopseal_mesh_dozes(mesh) && !knows_windows ? PENALTY : 0;
+}
+
+static void stay_awake(struct hopseal_mesh *mesh, uint64_t time)
+{
+	if (hopseal_mesh_dozes(mesh) && hopseal_gate_allows_radio(mesh->env, time)) {
+		hopseal_window_open(mesh->mac, time);
+	}
+}
+
+void hopseal_dozing_stay_awake(struct hopseal_mesh *mesh)
+{
+	stay_awake(mesh, AFTER_BOOT);
+}
+
+void hopseal_dozing_attached(struct hopseal_mesh *mesh)
+{
+	uint64_t now = mesh->env->now;
+	uint64_t full_at = HOPSEAL_MAX(mesh->welcomes_full_at, now) + WELCOME_SPACING;
+	bool first = mesh->detached_at == HOPSEAL_NEVER;
+
+	if ((first || (mesh->had_leaves && now >= mesh->detached_at + WELCOME_AFTER)) &&
+	    full_at <= now + WELCOME_BURST) {
+		mesh->welcomes_full_at = full_at;
+		stay_awake(mesh, WELCOME);
+	}
+}
+
+void hopseal_dozing_service(struct hopseal_mesh *mesh)
+{
+	uint64_t grace = GRACE_LEAST;
+	bool needed = false;
+
+	if (!hopseal_mesh_dozes(mesh)) {
+		return;
+	}
+	for (int link = 0; link < mesh->env->link_end; link++) {
+		if (link == mesh->parent || mesh->links[link].child) {
+			needed |= !hopseal_mesh_knows_windows(mesh, link);
+			mesh->had_leaves |= hopseal_mesh_sleeps(mesh, link);
+			grace = HOPSEAL_MAX(grace, 2 * hopseal_mac_peer_sleep(mesh->mac, link));
+		}
+	}
+	hopseal_window_hold_open(mesh->mac,
+				 needed && hopseal_gate_allows(mesh->env, HOPSEAL_WORK_HANDSHAKE));
+	if (hopseal_window_clashes(mesh->mac)) {
+		hopseal_window_move(mesh->mac, HOPSEAL_MIN(grace, GRACE_MOST));
+		/* The answer brings a frame whose time our next report can name. */
+		if (mesh->parent != HOPSEAL_NO_LINK) {
+			mesh->links[mesh->parent].report_wanted = true;
+		}
+	}
+}
