@@ -197,7 +197,7 @@ static void key_in_use(struct hopseal_keymgmt *km, int link)
 		/* The leader goes in the last fifth of an interval, and its peer just after it. */
 		l->phase = (uint8_t)(l->leads ? 104 + hopseal_random(km->env, 24)
 					      : 136 + hopseal_random(km->env, 16));
-		hopseal_strangers_proved(km->mac);
+		hopseal_budget_proved(km->mac, l->leads);
 		l->generation = 0;
 		l->shaken_at = km->env->now;
 		l->handshake_asked = false;

@@ -133,7 +133,9 @@ static void try_herald(struct hopseal_keymgmt *km)
 	    !hopseal_due(km->env, rev->stranger_at)) {
 		return;
 	}
-	if (hopseal_gate_allows(km->env, HOPSEAL_WORK_HANDSHAKE)) {
+	if (!hopseal_budget_allows(km->mac, HOPSEAL_FOR_JOINING)) {
+		hopseal_count(km->env, HOPSEAL_REASON_RATE_LIMITED);
+	} else if (hopseal_gate_allows(km->env, HOPSEAL_WORK_HANDSHAKE)) {
 		rest = hopseal_mac_sleeps(km->mac) ? STRANGER_REST_ASLEEP : STRANGER_REST;
 		rev->stranger = rev->herald;
 		hopseal_window_expect(km->mac, &rev->herald, rev->herald_wake_ms);

@@ -196,7 +196,8 @@ int hopseal_session_start(struct hopseal_keymgmt *km, const struct hopseal_addr 
 		hopseal_count(km->env, HOPSEAL_REASON_NO_ENERGY);
 		return -EBUSY;
 	}
-	if (!secured && !hopseal_guard_has_credit(km, true)) {
+	if (!secured && (!hopseal_guard_has_credit(km, true) ||
+			 !hopseal_budget_allows(km->mac, HOPSEAL_FOR_JOINING))) {
 		hopseal_count(km->env, HOPSEAL_REASON_RATE_LIMITED);
 		return -EBUSY;
 	}

@@ -90,16 +90,19 @@ static uint64_t next_try(struct hopseal_mac *mac, const struct hopseal_transmiss
 
 static void plan_window(struct hopseal_mac *mac, struct hopseal_transmission *tx, uint64_t interval)
 {
+	/* In a crowd, a miss is no sign that the window is elsewhere. */
+	size_t stage = hopseal_mac_is_crowded(mac) ? tx->misses / 2U : tx->misses;
 	struct hopseal_target target;
 
 	if (tx->answered_at != 0 && tx->misses < CONFIG_HOPSEAL_MAC_RETRIES) {
 		tx->send_at = tx->answered_at +
 			      ((earliest(mac) - tx->answered_at) / interval + 1) * interval;
-	} else if (tx->link == HOPSEAL_NO_LINK || tx->misses >= HOPSEAL_COUNT(extra_guard_us) ||
+	} else if (tx->link == HOPSEAL_NO_LINK || stage >= HOPSEAL_COUNT(extra_guard_us) ||
 		   !hopseal_aim_find(mac, tx->link, next_try(mac, tx, interval),
-				     extra_guard_us[tx->misses], &target)) {
+				     extra_guard_us[stage], &target)) {
+		/* With no budget left, the call is cut to one frame, in case the router is awake. */
 		plan_call(tx, earliest(mac) + hopseal_random(mac->env, CALL_STEP_US),
-			  interval + CALL_STEP_US);
+			  hopseal_budget_allows(mac, HOPSEAL_FOR_JOINING) ? interval + CALL_STEP_US : 0);
 		tx->sweeps = true;
 	} else if (target.guard_us > DIRECT_GUARD_US) {
 		plan_call(tx, target.middle - target.guard_us, 2 * target.guard_us + LATE_US);
@@ -120,6 +123,7 @@ bool hopseal_call_plan(struct hopseal_mac *mac, struct hopseal_transmission *tx)
 	if (tx->call_ms != 0) {
 		plan_call(tx, earliest(mac), HOPSEAL_MS(tx->call_ms) + CALL_STEP_US);
 		tx->call_ms = 0;
+		tx->sweeps = true;
 	} else if (interval == 0) {
 		return false;
 	} else if (linger != NULL && tx->link != HOPSEAL_NO_LINK) {
@@ -231,7 +235,8 @@ void hopseal_call_ended(struct hopseal_mac *mac, const struct hopseal_transmissi
 	if (aim->wake_ms == 0) {
 		return;
 	}
-	aim->lost = !delivered || (tx->answered_at != 0 && tx->misses > SWEEP_MISSES);
+	aim->lost = (!delivered || (tx->answered_at != 0 && tx->misses > SWEEP_MISSES)) &&
+		    !hopseal_mac_is_crowded(mac);
 	if (delivered) {
 		aim->sent_name = hopseal_frame_name(&tx->frame);
 		aim->sent_at = tx->began_at;
@@ -240,7 +245,7 @@ void hopseal_call_ended(struct hopseal_mac *mac, const struct hopseal_transmissi
 }
 
 /* The crystal runs before an aimed frame goes, so that its time does not depend on the crystal. */
-bool hopseal_call_service(struct hopseal_mac *mac, bool *for_stranger)
+bool hopseal_call_service(struct hopseal_mac *mac, bool *calling)
 {
 	uint64_t early = WARM_US + (mac->receiver.listening ? CALL_STEP_US : 0);
 	bool on = false;
@@ -252,7 +257,7 @@ bool hopseal_call_service(struct hopseal_mac *mac, bool *for_stranger)
 		    hopseal_mac_listens(mac, tx->send_at - HOPSEAL_MIN(tx->send_at, early),
 					HOPSEAL_NEVER)) {
 			on = true;
-			*for_stranger |= tx->traffic == HOPSEAL_TRAFFIC_OPEN;
+			*calling |= tx->sweeps && tx->call_until != 0;
 		}
 	}
 	return on;

@@ -18,6 +18,9 @@
 #define JAMS_MAX         3
 #define JAMS_MAX_SLEEPER 6
 
+/* The next frame of a burst has come by then. */
+#define YIELD HOPSEAL_MS(10)
+
 /* The channel assessment, the longest frame, and the wait for its ACK. */
 #define ATTEMPT_US (188U + 4256U + 864U)
 
@@ -36,10 +39,11 @@ static uint32_t window(unsigned int misses, unsigned int busy)
 uint64_t hopseal_mac_delivery(const struct hopseal_mac *mac, int link)
 {
 	const uint32_t attempts = CONFIG_HOPSEAL_MAC_RETRIES + 1;
+	uint32_t windows = hopseal_mac_is_crowded(mac) ? 2 * attempts : 2;
 	uint32_t periods = window(0, 0) + window(1, 0) + (attempts - 2) * window(2, 0) - attempts;
 
 	return HOPSEAL_MS((periods * BACKOFF_PERIOD_US + attempts * ATTEMPT_US + 999U) / 1000U +
-			  2U * hopseal_window_peer_ms(mac, link));
+			  windows * hopseal_window_peer_ms(mac, link));
 }
 
 bool hopseal_mac_is_free(const struct hopseal_mac *mac, int link)
@@ -91,6 +95,13 @@ struct hopseal_transmission *hopseal_mac_room(struct hopseal_mac *mac)
 		}
 	}
 	return hopseal_receiver_is_waiting(mac) ? NULL : room;
+}
+
+void hopseal_mac_yield(struct hopseal_mac *mac)
+{
+	if (hopseal_window_own_ms(mac) != 0) {
+		mac->rest_until = HOPSEAL_MAX(mac->rest_until, mac->env->now + YIELD);
+	}
 }
 
 static void back_off(struct hopseal_mac *mac, struct hopseal_transmission *tx)

@@ -49,10 +49,17 @@ static inline uint16_t hopseal_frame_name(const struct hopseal_frame *frame)
 	return (uint16_t)(frame->counter ^ (uint32_t)frame->key_index << 8);
 }
 
+/* budget.c */
+
+void hopseal_budget_charge(struct hopseal_mac *mac, enum hopseal_budget_kind kind, uint64_t us);
+void hopseal_budget_refund(struct hopseal_mac *mac, enum hopseal_budget_kind kind, uint64_t us);
+/* Whether the time from now until the next call is to be charged. */
+void hopseal_budget_spend(struct hopseal_mac *mac, enum hopseal_budget_kind kind, bool spending);
+
 /* strangers.c */
 
-/* Whether the receiver must be on for them. The time is charged while that or spending holds. */
-bool hopseal_strangers_service(struct hopseal_mac *mac, bool spending);
+/* Whether the receiver must be on for them. */
+bool hopseal_strangers_service(struct hopseal_mac *mac);
 /* A wake-up frame has come: for us, or to announce a broadcast at a time. */
 void hopseal_strangers_called(struct hopseal_mac *mac, const struct hopseal_addr *caller);
 void hopseal_strangers_announced(struct hopseal_mac *mac, uint64_t at);
@@ -104,12 +111,13 @@ bool hopseal_call_sent(struct hopseal_mac *mac, struct hopseal_transmission *tx,
 /* The frame itself has been delivered, or given up after its last miss. */
 void hopseal_call_ended(struct hopseal_mac *mac, const struct hopseal_transmission *tx,
 			enum hopseal_tx_result result);
-/* Whether the receiver must be on for an aimed frame, and whether that is for a stranger. */
-bool hopseal_call_service(struct hopseal_mac *mac, bool *for_stranger);
+/* Whether the receiver must be on for an aimed frame, and whether that is for a call. */
+bool hopseal_call_service(struct hopseal_mac *mac, bool *calling);
 
 #else
 
-#define hopseal_strangers_service(mac, spending)   ((void)(spending), false)
+#define hopseal_budget_spend(mac, kind, spending) ((void)(spending))
+#define hopseal_strangers_service(mac) false
 #define hopseal_strangers_broadcast_came(mac)      ((void)(mac))
 #define hopseal_window_service(mac)                false
 #define hopseal_window_heard(mac, link, frame, at) ((void)(at))
@@ -121,7 +129,7 @@ bool hopseal_call_service(struct hopseal_mac *mac, bool *for_stranger);
 #define hopseal_call_write(mac, tx)                hopseal_span_of(NULL, 0)
 #define hopseal_call_sent(mac, tx, result)         false
 #define hopseal_call_ended(mac, tx, result)        ((void)(tx))
-#define hopseal_call_service(mac, for_stranger)    false
+#define hopseal_call_service(mac, calling)    false
 
 #endif /* CONFIG_HOPSEAL_WINDOWS */
 

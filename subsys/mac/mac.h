@@ -98,7 +98,7 @@ static inline uint64_t hopseal_mac_wait(const struct hopseal_mac *mac, int link)
 
 /*
  * The longest that a frame then takes on a clear channel, with all its retries: 125 ms by default,
- * and two intervals more for a sleeping router. The layers above count their time-outs in these.
+ * and some intervals more for a sleeping router. The layers above count their time-outs in these.
  */
 uint64_t hopseal_mac_delivery(const struct hopseal_mac *mac, int link);
 
@@ -114,7 +114,7 @@ bool hopseal_mac_can_reach(const struct hopseal_mac *mac, int link);
 /* Whether the channel is so often busy that a lost frame says little about its link. */
 static inline bool hopseal_mac_is_crowded(const struct hopseal_mac *mac)
 {
-	return mac->busy_share > UINT8_MAX / 4;
+	return mac->busy_share > UINT8_MAX / 4 || hopseal_budget_is_flooded(mac);
 }
 
 /* Whether no frame at all is in progress. */
@@ -154,6 +154,9 @@ void hopseal_mac_received(struct hopseal_mac *mac, const struct hopseal_frame *f
 /* It was an authentic unicast frame of len bytes, which ended at that time. */
 void hopseal_mac_heard(struct hopseal_mac *mac, int link, const struct hopseal_frame *frame,
 		       size_t len, uint64_t at);
+
+/* It was data, and promised more. Our own frames would be in the way of that. */
+void hopseal_mac_yield(struct hopseal_mac *mac);
 
 /* It was a copy of the last one. */
 void hopseal_mac_heard_again(struct hopseal_mac *mac, int link);

@@ -21,7 +21,7 @@ void hopseal_mac_service(struct hopseal_mac *mac, bool awaits_peer)
 	bool shaking = sleeps && awaits_peer && !rx->unanswered;
 	bool waiting = !hopseal_due(mac->env, rx->listen_until);
 	bool idle = hopseal_mac_is_idle(mac);
-	bool for_stranger = shaking;
+	bool calling = false;
 	bool measures;
 	bool on = true;
 
@@ -31,11 +31,13 @@ void hopseal_mac_service(struct hopseal_mac *mac, bool awaits_peer)
 	measures = hopseal_measure_is_wanted(mac) && idle && !waiting;
 	mac->switch_at = HOPSEAL_NEVER;
 	if (sleeps) {
-		on = hopseal_call_service(mac, &for_stranger) || shaking || waiting || measures;
+		on = hopseal_call_service(mac, &calling) || shaking || waiting || measures;
 	}
 	if (hopseal_window_own_ms(mac) != 0) {
 		on |= hopseal_window_service(mac);
-		on |= hopseal_strangers_service(mac, for_stranger);
+		on |= hopseal_strangers_service(mac);
+		hopseal_budget_spend(mac, HOPSEAL_BUDGET_REPAIR,
+				     calling || shaking || (waiting && rx->searching));
 		rx->invites = shaking || waiting;
 	}
 	hopseal_meter_listen(mac->meter, on, shaking || (waiting && rx->for_keys));
@@ -94,6 +96,7 @@ void hopseal_receiver_delivered(struct hopseal_mac *mac, const struct hopseal_tr
 		return;
 	}
 	if (tx->searches) {
+		rx->searching = !tx->frame.pending;
 		rx->listen_until = mac->env->now + (tx->frame.pending ? BRIEF_WAIT : SEARCH_WAIT);
 		rx->for_keys = false;
 	} else if (hopseal_mac_own_sleep(mac) == 0) {
@@ -102,6 +105,7 @@ void hopseal_receiver_delivered(struct hopseal_mac *mac, const struct hopseal_tr
 			rx->listen_until = HOPSEAL_MAX(rx->listen_until,
 						       mac->env->now + HOPSEAL_SLEEPER_WAIT / 2);
 			rx->for_keys = true;
+			rx->searching = true;
 		}
 	} else if (tx->frame.pending && !tx->expects_answer) {
 		/* The bit only promised more, but the parent takes it that we listen. */

@@ -95,6 +95,8 @@ struct hopseal_receiver {
 	bool listening;
 	/* We listen for something that we have asked for, which may come from a stranger. */
 	bool invites;
+	/* That is for longer than a brief search takes. */
+	bool searching;
 	/* We listen for one frame from the parent; a poll asked for it; key management did. */
 	bool expecting;
 	bool fetching;
@@ -170,9 +172,6 @@ struct hopseal_linger {
 
 /* What nodes that have proved nothing make a sleeping router do. */
 struct hopseal_strangers {
-	/* When the budget is full again, and since when it is being spent, or 0. */
-	uint64_t full_at;
-	uint64_t spending_since;
 	/* We listen for them until then, and again for a broadcast that has been announced. */
 	uint64_t listen_until;
 	uint64_t broadcast_at;
@@ -181,10 +180,23 @@ struct hopseal_strangers {
 	uint64_t called_at;
 };
 
+enum hopseal_budget_kind {
+	HOPSEAL_BUDGET_STRANGERS,
+	HOPSEAL_BUDGET_REPAIR,
+	HOPSEAL_BUDGETS,
+};
+
+/* When it is full again, and since when it is being spent, or 0. */
+struct hopseal_budget {
+	uint64_t full_at;
+	uint64_t spending_since;
+};
+
 struct hopseal_windows {
 	struct hopseal_aim aims[HOPSEAL_LINKS];
 	struct hopseal_linger lingers[3];
 	struct hopseal_strangers strangers;
+	struct hopseal_budget budgets[HOPSEAL_BUDGETS];
 
 	/* The middle of our window, and of the one that we keep for a while after a move. */
 	uint64_t middle;
@@ -225,7 +237,7 @@ struct hopseal_mac {
 	struct hopseal_measurement measurement;
 	struct hopseal_noise noise;
 	struct hopseal_radio_capabilities radio;
-	/* Nothing is sent until then, because the radio failed or the channel stays busy. */
+	/* Nothing is sent until then, because the radio failed or the channel is taken. */
 	uint64_t rest_until;
 	/* Frames in a row that never found the channel clear. */
 	uint8_t jams;

@@ -1,21 +1,16 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 
 /*
- * The budget for keeping a sleeping router awake without proof. It pays for the listening that a
- * wake-up frame or a handshake asks for, and a flat price for acting on any other such frame. What
- * turns out to have been a member's is given back.
+ * What a sleeping router does for a node that has proved nothing. The strangers' budget pays for the
+ * listening that a wake-up frame or a handshake asks for, and a flat price for acting on any other
+ * such frame. What turns out to have been a member's is given back.
  */
 
 #include "mac/internal.h"
 
-/* The budget refills at 0.4% of real time. */
-#define SHARE 250U
-#define BURST (HOPSEAL_SECONDS(6) * SHARE)
-
-/* In time of listening: an answer and what may follow from it, and our side of a handshake. */
-#define FRAME_PRICE     HOPSEAL_MS(20)
-#define ANSWER_PRICE    HOPSEAL_MS(40)
-#define HANDSHAKE_WORTH HOPSEAL_SECONDS(1)
+/* In time of listening: an answer and what may follow from it, and a frame of a handshake. */
+#define FRAME_PRICE  HOPSEAL_MS(20)
+#define ANSWER_PRICE HOPSEAL_MS(60)
 
 /* An initiator's curve operations fit in this. One that is slower calls again. */
 #define HANDSHAKE_WAIT HOPSEAL_MS(120)
@@ -23,54 +18,23 @@
 #define BROADCAST_EARLY HOPSEAL_MS(1)
 #define BROADCAST_LATE  HOPSEAL_MS(14)
 
-static uint64_t debt(const struct hopseal_mac *mac)
-{
-	uint64_t full_at = mac->windows.strangers.full_at;
-
-	return full_at - HOPSEAL_MIN(full_at, mac->env->now);
-}
-
-/* An orphan's own handshakes need no credit, so the debt has a limit. */
-static void charge(struct hopseal_mac *mac, uint64_t us)
-{
-	if (mac->env->now >= mac->windows.open_until && !mac->windows.held_open) {
-		mac->windows.strangers.full_at =
-			mac->env->now + HOPSEAL_MIN(debt(mac) + us * SHARE, 2 * BURST);
-	}
-}
-
-static void refund(struct hopseal_mac *mac, uint64_t us)
-{
-	mac->windows.strangers.full_at -= HOPSEAL_MIN(debt(mac), us * SHARE);
-}
-
-bool hopseal_strangers_have_credit(const struct hopseal_mac *mac)
-{
-	return hopseal_window_own_ms(mac) == 0 || debt(mac) < BURST;
-}
-
 bool hopseal_strangers_admit(struct hopseal_mac *mac)
 {
 	if (hopseal_window_own_ms(mac) == 0 || mac->receiver.invites) {
 		return true;
 	}
-	if (!hopseal_strangers_have_credit(mac)) {
+	if (!hopseal_budget_allows(mac, HOPSEAL_FOR_STRANGER)) {
 		return false;
 	}
-	charge(mac, FRAME_PRICE);
+	hopseal_budget_charge(mac, HOPSEAL_BUDGET_STRANGERS, FRAME_PRICE);
 	return true;
-}
-
-void hopseal_strangers_proved(struct hopseal_mac *mac)
-{
-	refund(mac, HANDSHAKE_WORTH);
 }
 
 static void listen_for(struct hopseal_mac *mac, uint64_t time)
 {
 	struct hopseal_strangers *s = &mac->windows.strangers;
 
-	if (hopseal_strangers_have_credit(mac)) {
+	if (hopseal_budget_allows(mac, HOPSEAL_FOR_STRANGER)) {
 		s->listen_until = HOPSEAL_MAX(s->listen_until, mac->env->now + time);
 	}
 }
@@ -93,7 +57,7 @@ bool hopseal_strangers_was_caller(struct hopseal_mac *mac, const struct hopseal_
 		return false;
 	}
 	s->called_at = 0;
-	refund(mac, HOPSEAL_LINGER_US);
+	hopseal_budget_refund(mac, HOPSEAL_BUDGET_STRANGERS, HOPSEAL_LINGER_US);
 	return true;
 }
 
@@ -101,7 +65,7 @@ void hopseal_strangers_announced(struct hopseal_mac *mac, uint64_t at)
 {
 	struct hopseal_strangers *s = &mac->windows.strangers;
 
-	if (hopseal_strangers_have_credit(mac) &&
+	if (hopseal_budget_allows(mac, HOPSEAL_FOR_STRANGER) &&
 	    (s->broadcast_at == 0 || mac->env->now >= s->broadcast_at + BROADCAST_LATE)) {
 		s->broadcast_at = at;
 	}
@@ -121,10 +85,10 @@ void hopseal_strangers_answered(struct hopseal_mac *mac, bool delivered)
 	if (delivered) {
 		listen_for(mac, HANDSHAKE_WAIT);
 	}
-	charge(mac, ANSWER_PRICE);
+	hopseal_budget_charge(mac, HOPSEAL_BUDGET_STRANGERS, ANSWER_PRICE);
 }
 
-bool hopseal_strangers_service(struct hopseal_mac *mac, bool spending)
+bool hopseal_strangers_service(struct hopseal_mac *mac)
 {
 	struct hopseal_strangers *s = &mac->windows.strangers;
 	bool on = hopseal_mac_listens(mac, 0, s->listen_until);
@@ -133,9 +97,6 @@ bool hopseal_strangers_service(struct hopseal_mac *mac, bool spending)
 		on |= hopseal_mac_listens(mac, s->broadcast_at - BROADCAST_EARLY,
 					  s->broadcast_at + BROADCAST_LATE);
 	}
-	if (s->spending_since != 0) {
-		charge(mac, mac->env->now - s->spending_since);
-	}
-	s->spending_since = on || spending ? mac->env->now : 0;
+	hopseal_budget_spend(mac, HOPSEAL_BUDGET_STRANGERS, on);
 	return on;
 }

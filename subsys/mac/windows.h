@@ -16,6 +16,15 @@
 #define HOPSEAL_WAKE_USUAL_MS 500
 #define HOPSEAL_WAKE_MAX_MS   2000
 
+/* What a sleeping router may have no budget left for. */
+enum hopseal_purpose {
+	HOPSEAL_FOR_STRANGER,
+	/* A full search, or anything that we could do without. */
+	HOPSEAL_FOR_LOOKING,
+	/* A handshake that we need, or a call to a neighbour whose window we have lost. */
+	HOPSEAL_FOR_JOINING,
+};
+
 #ifdef CONFIG_HOPSEAL_WINDOWS
 
 #define HOPSEAL_HAS_WINDOWS true
@@ -97,14 +106,17 @@ void hopseal_aim_get(struct hopseal_mac *mac, int link, struct hopseal_reader *r
 /* Takes a wake-up frame, or returns false if the frame is not one. */
 bool hopseal_call_take(struct hopseal_mac *mac, const struct hopseal_rx *rx, uint64_t at);
 
-/* Whether strangers have not used up their budget. */
-bool hopseal_strangers_have_credit(const struct hopseal_mac *mac);
+/* Whether strangers have all but used up a sleeping router's budget for them. */
+bool hopseal_budget_is_flooded(const struct hopseal_mac *mac);
+
+/* Always true unless we are a sleeping router. */
+bool hopseal_budget_allows(const struct hopseal_mac *mac, enum hopseal_purpose purpose);
 
 /* A frame has proved nothing. Returns whether it may be acted on, and if so pays for that. */
 bool hopseal_strangers_admit(struct hopseal_mac *mac);
 
 /* A handshake has shown that its cost was a member's. */
-void hopseal_strangers_proved(struct hopseal_mac *mac);
+void hopseal_budget_proved(struct hopseal_mac *mac, bool initiator);
 
 #else
 
@@ -126,9 +138,10 @@ void hopseal_strangers_proved(struct hopseal_mac *mac);
 #define hopseal_window_put(mac, link, w)         ((void)(w))
 #define hopseal_aim_get(mac, link, rest)         ((void)(rest))
 #define hopseal_call_take(mac, rx, at)           false
-#define hopseal_strangers_have_credit(mac)       true
+#define hopseal_budget_is_flooded(mac) false
+#define hopseal_budget_allows(mac, purpose) true
 #define hopseal_strangers_admit(mac)             true
-#define hopseal_strangers_proved(mac)            ((void)(mac))
+#define hopseal_budget_proved(mac, initiator)            ((void)(mac))
 
 #endif /* CONFIG_HOPSEAL_WINDOWS */
 

@@ -8,7 +8,6 @@
 #include "mesh/internal.h"
 
 #include "common/cbor.h"
-#include "energy/gate.h"
 
 #define INTERVAL_MIN HOPSEAL_SECONDS(2)
 #define DOUBLINGS    6
@@ -173,7 +172,7 @@ bool hopseal_beacons_next(struct hopseal_mesh *mesh, struct hopseal_message *mes
 		uint16_t ms = hopseal_window_longest_ms(mesh->mac);
 
 		b->announced--;
-		message->call_ms = hopseal_gate_allows_radio(mesh->env, HOPSEAL_MS(ms)) ? ms : 0;
+		message->call_ms = hopseal_dozing_may_call(mesh, ms) ? ms : 0;
 	}
 	return true;
 }

@@ -220,7 +220,7 @@ static void improve_parent(struct hopseal_mesh *mesh)
 	}
 	link = hopseal_best_link(mesh, scope);
 	hint = hopseal_best_hint(mesh, shaky || surveyed ? 1 : SAMPLES_TO_MOVE, scope);
-	hint = shaky || hopseal_strangers_have_credit(mesh->mac) ? hint : NULL;
+	hint = shaky || hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_LOOKING) ? hint : NULL;
 	link = link != HOPSEAL_NO_LINK && hopseal_link_total(mesh, link) < to_beat
 		       ? link
 		       : HOPSEAL_NO_LINK;

@@ -50,6 +50,12 @@ uint32_t hopseal_dozing_penalty(const struct hopseal_mesh *mesh, bool knows_wind
 	return hopseal_mesh_dozes(mesh) && !knows_windows ? PENALTY : 0;
 }
 
+bool hopseal_dozing_may_call(const struct hopseal_mesh *mesh, uint16_t ms)
+{
+	return hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_LOOKING) &&
+	       hopseal_gate_allows_radio(mesh->env, HOPSEAL_MS(ms) + HOPSEAL_SEARCH_WINDOW);
+}
+
 static void stay_awake(struct hopseal_mesh *mesh, uint64_t time)
 {
 	if (hopseal_mesh_dozes(mesh) && hopseal_gate_allows_radio(mesh->env, time)) {
@@ -69,7 +75,7 @@ void hopseal_dozing_attached(struct hopseal_mesh *mesh)
 	bool first = mesh->detached_at == HOPSEAL_NEVER;
 
 	if ((first || (mesh->had_leaves && now >= mesh->detached_at + WELCOME_AFTER)) &&
-	    full_at <= now + WELCOME_BURST) {
+	    full_at <= now + WELCOME_BURST && hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_LOOKING)) {
 		mesh->welcomes_full_at = full_at;
 		stay_awake(mesh, WELCOME);
 	}

@@ -177,6 +177,8 @@ uint32_t hopseal_dozing_least_surcharge(const struct hopseal_mesh *mesh);
 /* What we add to our cost, and to that of a neighbour that would keep us awake. */
 uint32_t hopseal_dozing_surcharge(const struct hopseal_mesh *mesh);
 uint32_t hopseal_dozing_penalty(const struct hopseal_mesh *mesh, bool knows_windows);
+/* Whether we can afford to call sleeping routers for so long, and listen for their answers. */
+bool hopseal_dozing_may_call(const struct hopseal_mesh *mesh, uint16_t ms);
 /* We have just booted, or begun to sleep. */
 void hopseal_dozing_stay_awake(struct hopseal_mesh *mesh);
 /* We have a route again, or for the first time. */

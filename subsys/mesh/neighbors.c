@@ -11,6 +11,8 @@
 /* A boot seems later than it was by the time that the HELLO took. */
 #define HELLO_DELAY   80
 
+/* A flood makes every frame dear, so a sleeping router then polls its parent only this often. */
+#define PROBE_FLOODED HOPSEAL_SECONDS(120)
 /* A neighbour that lacked our key without a reboot is greeted again well within this. */
 #define RECALL_TIME  HOPSEAL_SECONDS(30)
 #define RECALL_POLLS 3
@@ -81,7 +83,9 @@ enum hopseal_reason hopseal_neighbor_take_offer(struct hopseal_mesh *mesh, int l
 
 static void put_off_probe(struct hopseal_mesh *mesh)
 {
-	mesh->probe_at = mesh->env->now + HOPSEAL_PROBE_AFTER + hopseal_random(mesh->env, HOPSEAL_PROBE_JITTER);
+	uint64_t after = hopseal_budget_is_flooded(mesh->mac) ? PROBE_FLOODED : HOPSEAL_PROBE_AFTER;
+
+	mesh->probe_at = mesh->env->now + after + hopseal_random(mesh->env, HOPSEAL_PROBE_JITTER);
 }
 
 bool hopseal_neighbor_is_gone(const struct hopseal_mesh *mesh, int link)
@@ -107,8 +111,8 @@ static void note_failure(struct hopseal_mesh *mesh, int link)
 
 	l->hold_until = hopseal_after_about(mesh->env, hold);
 	/* A frame for a sleeping router fails only after seconds, and at a far higher price. */
-	l->failures =
-		HOPSEAL_MIN(l->failures + 1 + hopseal_mesh_peer_dozes(mesh, link), FAILURES_GONE);
+	l->failures += hopseal_mesh_peer_dozes(mesh, link) && !hopseal_mac_is_crowded(mesh->mac);
+	l->failures = HOPSEAL_MIN(l->failures + 1, FAILURES_GONE);
 	if (hopseal_neighbor_is_gone(mesh, link)) {
 		l->offer.depth = HOPSEAL_NO_DEPTH;
 		l->renew_owed |= l->child;

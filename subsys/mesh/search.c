@@ -94,7 +94,7 @@ static void plan_full(struct hopseal_mesh *mesh)
 
 	s->full_at = hopseal_after_about(mesh->env, first_wait(mesh) << s->full_round);
 	s->full_round =
-		HOPSEAL_MIN(s->full_round + 1 + (s->calls > 1 && hopseal_mesh_is_asleep(mesh)),
+		HOPSEAL_MIN(s->full_round + 1 + (s->calls > 2 && hopseal_mac_sleeps(mesh->mac)),
 			    hopseal_mac_sleeps(mesh->mac) ? DOUBLINGS_ASLEEP : DOUBLINGS);
 }
 
@@ -115,7 +115,7 @@ static uint16_t call_ms(const struct hopseal_mesh *mesh)
 		ms = HOPSEAL_WAKE_MAX_MS;
 	}
 	ms = ms == 0 ? HOPSEAL_WAKE_USUAL_MS : ms;
-	return hopseal_gate_allows_radio(mesh->env, HOPSEAL_MS(ms)) ? ms : 0;
+	return hopseal_dozing_may_call(mesh, ms) ? ms : 0;
 }
 
 /* An offer that we have yet to try makes a search needless. */
@@ -152,6 +152,7 @@ bool hopseal_search_next(struct hopseal_mesh *mesh, struct hopseal_message *mess
 	if (!looks && hopseal_due(mesh->env, s->full_at)) {
 		plan_full(mesh);
 		calls_for = call_ms(mesh);
+		seeks |= hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_LOOKING) ? 0 : HOPSEAL_SEEKS_BRIEFLY;
 	} else if (hopseal_mac_sleeps(mesh->mac) && hopseal_due(mesh->env, s->brief_at)) {
 		plan_brief(mesh);
 		seeks |= HOPSEAL_SEEKS_BRIEFLY;
@@ -201,7 +202,7 @@ bool hopseal_search_next_survey(struct hopseal_mesh *mesh, struct hopseal_messag
 		return false;
 	}
 	hopseal_search_plan_survey(mesh, false);
-	if (!hopseal_gate_allows_radio(mesh->env, HOPSEAL_MS(ms) + HOPSEAL_SEARCH_WINDOW)) {
+	if (!hopseal_dozing_may_call(mesh, ms)) {
 		return false;
 	}
 	mesh->search.surveyed_until = mesh->env->now + SURVEY_LIFE;

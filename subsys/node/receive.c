@@ -189,6 +189,9 @@ static enum hopseal_reason take_authentic(struct hopseal_node *node, const struc
 		return HOPSEAL_REASON_NONE;
 	}
 	if (a->port == 0) {
+		if (rx->frame.pending && !broadcast) {
+			hopseal_mac_yield(&node->mac);
+		}
 		return take_data(node, a);
 	}
 	if (broadcast) {

@@ -235,6 +235,22 @@ static uint8_t open_level(struct hopseal_txpower *tp, const struct hopseal_frame
 	return tp->contact_level;
 }
 
+/*
+ * A miss at a sleeping router costs a whole interval. So retries rise sooner, and a node that
+ * carries the frames of others starts from a safe level.
+ */
+static uint8_t link_level(const struct hopseal_txpower *tp, int link, uint8_t misses)
+{
+	uint8_t level;
+
+	if (hopseal_window_peer_ms(tp->mac, link) == 0 || tp->policy != &hopseal_policy_margin) {
+		return tp->policy->level(tp, link, misses);
+	}
+	level = tp->policy->level(tp, link, misses + (misses > 0));
+	return tp->env->role == HOPSEAL_ROLE_LEAF ? level
+						  : HOPSEAL_MAX(level, ack_need(tp, &tp->links[link]));
+}
+
 int8_t hopseal_txpower_attempt(struct hopseal_txpower *tp, int link,
 			       const struct hopseal_frame *frame, uint8_t misses)
 {
@@ -243,7 +259,7 @@ int8_t hopseal_txpower_attempt(struct hopseal_txpower *tp, int link,
 	if (link == HOPSEAL_NO_LINK) {
 		level = tp->policy->other(tp, open_level(tp, frame, misses));
 	} else {
-		level = tp->policy->level(tp, link, misses);
+		level = link_level(tp, link, misses);
 		hopseal_txpower_note_sent(tp, link, frame, level);
 	}
 	return hopseal_level_dbm(tp, level);

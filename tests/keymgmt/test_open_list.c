@@ -37,7 +37,7 @@ static void give_full_list(struct member *member, const struct key_pair *authori
 /* As a beacon does. */
 static void announce(struct member *to, const struct hopseal_addr *from, uint32_t version)
 {
-	hopseal_keymgmt_list_announced(&member_core(to)->keymgmt, from, version);
+	hopseal_keymgmt_list_announced(&member_core(to)->keymgmt, from, version, 0);
 	hopseal_node_timer(member_core(to));
 }
 

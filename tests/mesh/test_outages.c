@@ -3,6 +3,8 @@
 /*
  * Random networks of routers and sleeping leaves, with default settings, in which any node loses
  * power for 1 s to 2 h. Outages may overlap. HOPSEAL_SEEDS=FIRST-LAST runs other layouts.
+ *
+ * Built with SLEEPING_ROUTERS, three routers in four sleep, and clocks drift by up to 40 ppm.
  */
 
 #include "tree.h"
@@ -15,12 +17,19 @@
 #define NODES_MAX   12
 #define OUTAGES_MAX 3
 
+#ifndef SLEEPING_ROUTERS
+#define SLEEPING_ROUTERS 0
+#endif
+
+/* Sleeping routers widen each bound by this. */
+#define WIDENED (SLEEPING_ROUTERS ? SECONDS(60) : 0)
+
 /* From the last change of power until a node that has a path uses it. */
-#define ROUTER_BACK     SECONDS(30)
-#define ROUTER_REPAIRED SECONDS(45)
-#define LEAF_BACK       (2 * SECONDS(CONFIG_HOPSEAL_POLL_INTERVAL_S) + SECONDS(60))
+#define ROUTER_BACK     (SECONDS(30) + WIDENED)
+#define ROUTER_REPAIRED (SECONDS(45) + WIDENED)
+#define LEAF_BACK       (2 * SECONDS(CONFIG_HOPSEAL_POLL_INTERVAL_S) + SECONDS(60) + WIDENED)
 /* From then until its sink has a route to it. */
-#define ROUTE_BACK      SECONDS(30)
+#define ROUTE_BACK      (SECONDS(30) + WIDENED)
 
 struct outage {
 	size_t node;
@@ -83,6 +92,20 @@ static void connect_to_earlier(struct trial *t, size_t node)
 	}
 }
 
+static void add_node(struct trial *t, enum hopseal_role role)
+{
+	struct member *member;
+
+	if (SLEEPING_ROUTERS) {
+		story_set(t->story, HOPSEAL_SETTING_WAKE_INTERVAL,
+			  role == HOPSEAL_ROLE_ROUTER && draw(t, 4) > 0 ? 500 : 0);
+	}
+	member = graph_add(t->story, role, "");
+	if (SLEEPING_ROUTERS) {
+		host_node_drift(member->node, (int32_t)draw(t, 81) - 40);
+	}
+}
+
 static void draw_layout(struct trial *t)
 {
 	bool two_sinks = draw(t, 4) == 0;
@@ -95,7 +118,7 @@ static void draw_layout(struct trial *t)
 
 		t->roles[i] = draw(t, 3) == 0 ? HOPSEAL_ROLE_LEAF : HOPSEAL_ROLE_ROUTER;
 		t->roles[i] = is_sink ? HOPSEAL_ROLE_SINK : t->roles[i];
-		(void)graph_add(t->story, t->roles[i], "");
+		add_node(t, t->roles[i]);
 		if (i > 0) {
 			connect_to_earlier(t, i);
 		}
