@@ -102,8 +102,13 @@ static void follow_prefix(void)
 
 #endif /* CONFIG_HOPSEAL_PREFIX */
 
-/* The driver gives no time without Nordic's binary library, so a frame's buffer notes when it came.
+/*
+ * The driver gives no time without Nordic's binary library, so a frame's buffer notes when it came.
+ * A frame that asks for an ACK comes only once that has been sent.
  */
+#define ASKS_FOR_ACK BIT(5)
+#define ACK_US       544U
+
 BUILD_ASSERT(CONFIG_NET_PKT_BUF_USER_DATA_SIZE >= sizeof(uint32_t));
 
 static void note_arrival(struct net_pkt *pkt)
@@ -131,11 +136,12 @@ bool hopseal_l2_take_frame(struct hopseal_node *node)
 	size_t len = net_pkt_get_len(pkt);
 	uint64_t at = arrival_us(pkt);
 	int8_t rssi_dbm = (int8_t)CLAMP(net_pkt_ieee802154_rssi_dbm(pkt), INT8_MIN, INT8_MAX);
-	bool whole = len <= sizeof(frame) && net_pkt_read(pkt, frame, len) == 0;
+	bool whole = IN_RANGE(len, 1, sizeof(frame)) && net_pkt_read(pkt, frame, len) == 0;
 
 	/* The driver needs this buffer for the ACK of whatever the node sends in answer. */
 	net_pkt_unref(pkt);
 	if (whole) {
+		at -= (frame[0] & ASKS_FOR_ACK) != 0 ? MIN(at, ACK_US) : 0;
 		hopseal_node_received_at(node, frame, len, rssi_dbm, at);
 	} else {
 		hopseal_node_count(node, HOPSEAL_REASON_FRAME_MALFORMED);

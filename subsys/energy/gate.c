@@ -17,10 +17,10 @@ static uint64_t stored_microjoules(uint64_t microfarads, uint64_t millivolts)
 }
 
 static const uint64_t needs[] = {
-	[HOPSEAL_WORK_HANDSHAKE] =
-		(uint64_t)CONFIG_HOPSEAL_GATE_HANDSHAKE_UJ * CONFIG_HOPSEAL_GATE_MARGIN_PERCENT / 100,
-	[HOPSEAL_WORK_SIGNATURE] =
-		(uint64_t)CONFIG_HOPSEAL_GATE_SIGNATURE_UJ * CONFIG_HOPSEAL_GATE_MARGIN_PERCENT / 100,
+	[HOPSEAL_WORK_HANDSHAKE] = (uint64_t)CONFIG_HOPSEAL_GATE_HANDSHAKE_UJ *
+				   CONFIG_HOPSEAL_GATE_MARGIN_PERCENT / 100,
+	[HOPSEAL_WORK_SIGNATURE] = (uint64_t)CONFIG_HOPSEAL_GATE_SIGNATURE_UJ *
+				   CONFIG_HOPSEAL_GATE_MARGIN_PERCENT / 100,
 	[HOPSEAL_WORK_WAITING] = 0,
 };
 
@@ -50,6 +50,7 @@ bool hopseal_gate_allows_radio(const struct hopseal_env *env, uint64_t us)
 {
 	uint64_t microwatts = (uint64_t)CONFIG_HOPSEAL_LISTEN_UA * CONFIG_HOPSEAL_SUPPLY_MV / 1000U;
 
-	return holds(env, needs[HOPSEAL_WORK_HANDSHAKE] +
-				  us * microwatts / 100000000U * CONFIG_HOPSEAL_GATE_MARGIN_PERCENT);
+	return holds(env,
+		     needs[HOPSEAL_WORK_HANDSHAKE] +
+			     us * microwatts / 100000000U * CONFIG_HOPSEAL_GATE_MARGIN_PERCENT);
 }

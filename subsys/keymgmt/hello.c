@@ -15,7 +15,9 @@
 #define RESEND_DOUBLINGS 7
 #define ENTROPY_RETRY    HOPSEAL_SECONDS(5)
 
-#define CAPABILITIES (HOPSEAL_CAPABILITY_VERSION | HOPSEAL_CAPABILITY_PUSH_BACK | (HOPSEAL_HAS_WINDOWS ? HOPSEAL_CAPABILITY_WINDOWS : 0))
+#define CAPABILITIES                                                                               \
+	(HOPSEAL_CAPABILITY_VERSION | HOPSEAL_CAPABILITY_PUSH_BACK |                               \
+	 (HOPSEAL_HAS_WINDOWS ? HOPSEAL_CAPABILITY_WINDOWS : 0))
 
 void hopseal_hello_ask(struct hopseal_keymgmt *km, int link)
 {

@@ -25,8 +25,8 @@
 #define DOUBT_REST   HOPSEAL_SECONDS(1)
 
 /* Deliveries from one handshake with a doubted peer to the next. Only a parent gets more tries. */
-#define DOUBT_RETRY     5
-#define DOUBT_DOUBLINGS 3
+#define DOUBT_RETRY      5
+#define DOUBT_DOUBLINGS  3
 /* A sink that has rebooted hears first from those that need it as a parent. */
 #define SPARE_SINK_DELAY HOPSEAL_SECONDS(30)
 

@@ -100,9 +100,11 @@ static void plan_window(struct hopseal_mac *mac, struct hopseal_transmission *tx
 	} else if (tx->link == HOPSEAL_NO_LINK || stage >= HOPSEAL_COUNT(extra_guard_us) ||
 		   !hopseal_aim_find(mac, tx->link, next_try(mac, tx, interval),
 				     extra_guard_us[stage], &target)) {
-		/* With no budget left, the call is cut to one frame, in case the router is awake. */
+		/* With no budget left, the call is cut to one frame, in case the router is awake.
+		 */
 		plan_call(tx, earliest(mac) + hopseal_random(mac->env, CALL_STEP_US),
-			  hopseal_budget_allows(mac, HOPSEAL_FOR_JOINING) ? interval + CALL_STEP_US : 0);
+			  hopseal_budget_allows(mac, HOPSEAL_FOR_JOINING) ? interval + CALL_STEP_US
+									  : 0);
 		tx->sweeps = true;
 	} else if (target.guard_us > DIRECT_GUARD_US) {
 		plan_call(tx, target.middle - target.guard_us, 2 * target.guard_us + LATE_US);
@@ -201,16 +203,16 @@ bool hopseal_call_sent(struct hopseal_mac *mac, struct hopseal_transmission *tx,
 		tx->send_at = now + HOPSEAL_RESTART_US + hopseal_random(mac->env, JITTER_US);
 		return true;
 	}
-	tx->send_at = HOPSEAL_MAX(now, tx->began_at + CALL_STEP_US /
-							     (result == HOPSEAL_TX_BUSY ? 2 : 1));
+	tx->send_at =
+		HOPSEAL_MAX(now, tx->began_at + CALL_STEP_US / (result == HOPSEAL_TX_BUSY ? 2 : 1));
 	if (tx->send_at <= tx->call_until) {
 		return true;
 	}
 	if (broadcast) {
 		tx->send_at = tx->call_until + CALL_STEP_US;
 	} else if (tx->sweeps) {
-		tx->misses += tx->link == HOPSEAL_NO_LINK ? CONFIG_HOPSEAL_MAC_RETRIES
-							  : SWEEP_MISSES - 1;
+		tx->misses +=
+			tx->link == HOPSEAL_NO_LINK ? CONFIG_HOPSEAL_MAC_RETRIES : SWEEP_MISSES - 1;
 	}
 	tx->call_until = 0;
 	return broadcast;
@@ -229,7 +231,8 @@ void hopseal_call_ended(struct hopseal_mac *mac, const struct hopseal_transmissi
 		return;
 	}
 	aim = &mac->windows.aims[tx->link];
-	if (delivered && tx->frame.pending && (hopseal_window_own_ms(mac) != 0 || aim->wake_ms != 0)) {
+	if (delivered && tx->frame.pending &&
+	    (hopseal_window_own_ms(mac) != 0 || aim->wake_ms != 0)) {
 		hopseal_window_linger(mac, tx->link);
 	}
 	if (aim->wake_ms == 0) {

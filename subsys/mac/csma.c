@@ -75,8 +75,9 @@ bool hopseal_mac_promises(const struct hopseal_mac *mac, const struct hopseal_me
 }
 
 /*
- * Another frame starts only while all the others wait after a miss or for a window, so that the most
- * pressing message still goes first. A sleeping leaf sends one at a time, since it listens after some.
+ * Another frame starts only while all the others wait after a miss or for a window, so that the
+ * most pressing message still goes first. A sleeping leaf sends one at a time, since it listens
+ * after some.
  */
 struct hopseal_transmission *hopseal_mac_room(struct hopseal_mac *mac)
 {

@@ -24,9 +24,9 @@ static inline bool hopseal_mac_is_parked(const struct hopseal_transmission *tx)
 #ifdef CONFIG_HOPSEAL_WINDOWS
 
 /* A frame is heard if it begins in this time. */
-#define HOPSEAL_WINDOW_US 3000U
+#define HOPSEAL_WINDOW_US  3000U
 /* How long both ends stay on after a frame with the pending bit. */
-#define HOPSEAL_LINGER_US 12000U
+#define HOPSEAL_LINGER_US  12000U
 /* The other end may have to start its crystal before it hears the next frame. */
 #define HOPSEAL_RESTART_US 2000U
 
@@ -116,8 +116,8 @@ bool hopseal_call_service(struct hopseal_mac *mac, bool *calling);
 
 #else
 
-#define hopseal_budget_spend(mac, kind, spending) ((void)(spending))
-#define hopseal_strangers_service(mac) false
+#define hopseal_budget_spend(mac, kind, spending)  ((void)(spending))
+#define hopseal_strangers_service(mac)             false
 #define hopseal_strangers_broadcast_came(mac)      ((void)(mac))
 #define hopseal_window_service(mac)                false
 #define hopseal_window_heard(mac, link, frame, at) ((void)(at))
@@ -129,7 +129,7 @@ bool hopseal_call_service(struct hopseal_mac *mac, bool *calling);
 #define hopseal_call_write(mac, tx)                hopseal_span_of(NULL, 0)
 #define hopseal_call_sent(mac, tx, result)         false
 #define hopseal_call_ended(mac, tx, result)        ((void)(tx))
-#define hopseal_call_service(mac, calling)    false
+#define hopseal_call_service(mac, calling)         false
 
 #endif /* CONFIG_HOPSEAL_WINDOWS */
 

@@ -5,7 +5,8 @@
  *
  * A sleeper listens for one frame after a poll that was answered with "frame pending", and after
  * any frame of its own that has the pending bit. Whatever would go to it at another time is
- * deferred, and sets "frame pending" in the ACKs that it gets. windows.h is about routers that sleep.
+ * deferred, and sets "frame pending" in the ACKs that it gets. windows.h is about routers that
+ * sleep.
  */
 
 #ifndef HOPSEAL_MAC_MAC_H_

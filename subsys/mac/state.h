@@ -54,7 +54,8 @@ struct hopseal_transmission {
 	uint64_t call_until;
 	/* They sweep a whole interval. */
 	bool sweeps;
-	/* When the latest attempt began, and when a wake-up frame did that was acknowledged, or 0. */
+	/* When the latest attempt began, and when a wake-up frame did that was acknowledged, or 0.
+	 */
 	uint64_t began_at;
 	uint64_t answered_at;
 	/* Until when the router should listen after that. */

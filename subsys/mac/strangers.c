@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 
 /*
- * What a sleeping router does for a node that has proved nothing. The strangers' budget pays for the
- * listening that a wake-up frame or a handshake asks for, and a flat price for acting on any other
- * such frame. What turns out to have been a member's is given back.
+ * What a sleeping router does for a node that has proved nothing. The strangers' budget pays for
+ * the listening that a wake-up frame or a handshake asks for, and a flat price for acting on any
+ * other such frame. What turns out to have been a member's is given back.
  */
 
 #include "mac/internal.h"
@@ -13,7 +13,7 @@
 #define ANSWER_PRICE HOPSEAL_MS(60)
 
 /* An initiator's curve operations fit in this. One that is slower calls again. */
-#define HANDSHAKE_WAIT HOPSEAL_MS(120)
+#define HANDSHAKE_WAIT  HOPSEAL_MS(120)
 /* An announced broadcast may be this early, or this late for its back-offs. */
 #define BROADCAST_EARLY HOPSEAL_MS(1)
 #define BROADCAST_LATE  HOPSEAL_MS(14)

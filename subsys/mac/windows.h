@@ -138,10 +138,10 @@ void hopseal_budget_proved(struct hopseal_mac *mac, bool initiator);
 #define hopseal_window_put(mac, link, w)         ((void)(w))
 #define hopseal_aim_get(mac, link, rest)         ((void)(rest))
 #define hopseal_call_take(mac, rx, at)           false
-#define hopseal_budget_is_flooded(mac) false
-#define hopseal_budget_allows(mac, purpose) true
+#define hopseal_budget_is_flooded(mac)           false
+#define hopseal_budget_allows(mac, purpose)      true
 #define hopseal_strangers_admit(mac)             true
-#define hopseal_budget_proved(mac, initiator)            ((void)(mac))
+#define hopseal_budget_proved(mac, initiator)    ((void)(mac))
 
 #endif /* CONFIG_HOPSEAL_WINDOWS */
 

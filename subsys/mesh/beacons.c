@@ -165,7 +165,8 @@ bool hopseal_beacons_next(struct hopseal_mesh *mesh, struct hopseal_message *mes
 		b->loud--;
 		dbm = INT8_MAX;
 	}
-	if (!hopseal_beacon_write(mesh, message, hopseal_txpower_broadcast(mesh->txpower, dbm), 0)) {
+	if (!hopseal_beacon_write(mesh, message, hopseal_txpower_broadcast(mesh->txpower, dbm),
+				  0)) {
 		return false;
 	}
 	if (b->announced > 0) {

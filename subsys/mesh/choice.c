@@ -30,7 +30,7 @@
 /* Nobody is below a router that has been without a route for so long. */
 #define NUMBER_LIFE     HOPSEAL_SECONDS(120)
 /* After an outage a whole network hears of a route at once, and most of it needs no handshake. */
-#define RETURN_SPREAD HOPSEAL_SECONDS(3)
+#define RETURN_SPREAD   HOPSEAL_SECONDS(3)
 /* A shaky parent is left for anything that works. */
 #define SETTLE_SHAKY    HOPSEAL_SECONDS(5)
 

@@ -141,7 +141,9 @@ enum hopseal_reason hopseal_mesh_beacon(struct hopseal_mesh *mesh, int link,
 	hopseal_keymgmt_list_announced(mesh->keymgmt, from, b.list_version, b.offer.wake_ms);
 	hopseal_window_heard_of(mesh->mac, b.offer.wake_ms);
 	if (hopseal_mesh_has_route(mesh) && mesh->env->role != HOPSEAL_ROLE_LEAF &&
-	    (((is_search(&b) || (b.seeks & HOPSEAL_SEEKS_BETTER) != 0) && deserves_answer(mesh, &b)) || lacks_our_list(mesh, &b))) {
+	    (((is_search(&b) || (b.seeks & HOPSEAL_SEEKS_BETTER) != 0) &&
+	      deserves_answer(mesh, &b)) ||
+	     lacks_our_list(mesh, &b))) {
 		hopseal_beacons_answer(mesh, b.dbm, (b.seeks & HOPSEAL_SEEKS_BRIEFLY) != 0);
 	}
 	if ((b.seeks & HOPSEAL_SEEKS_AS_ROUTER) != 0) {

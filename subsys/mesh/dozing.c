@@ -10,10 +10,10 @@
  * In the battery objective's unit, in which a hop at 0 dBm costs about 6,000: for being on
  * batteries, and for each node that already sends through us.
  */
-#define SURCHARGE  6000U
-#define PER_ORIGIN 250U
+#define SURCHARGE   6000U
+#define PER_ORIGIN  250U
 #define ORIGINS_MAX 64U
-#define ACTIVE_S   900
+#define ACTIVE_S    900
 
 /* A parent that would keep us awake is taken only if there is no other. */
 #define PENALTY 1000000U
@@ -75,7 +75,8 @@ void hopseal_dozing_attached(struct hopseal_mesh *mesh)
 	bool first = mesh->detached_at == HOPSEAL_NEVER;
 
 	if ((first || (mesh->had_leaves && now >= mesh->detached_at + WELCOME_AFTER)) &&
-	    full_at <= now + WELCOME_BURST && hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_LOOKING)) {
+	    full_at <= now + WELCOME_BURST &&
+	    hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_LOOKING)) {
 		mesh->welcomes_full_at = full_at;
 		stay_awake(mesh, WELCOME);
 	}

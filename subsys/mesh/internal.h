@@ -53,7 +53,8 @@ static inline bool hopseal_mesh_peer_dozes(const struct hopseal_mesh *mesh, int 
 /* Whether the neighbour can reach a sleeping router. The first release cannot. */
 static inline bool hopseal_mesh_knows_windows(const struct hopseal_mesh *mesh, int link)
 {
-	return (hopseal_keymgmt_capabilities(mesh->keymgmt, link) & HOPSEAL_CAPABILITY_WINDOWS) != 0;
+	return (hopseal_keymgmt_capabilities(mesh->keymgmt, link) & HOPSEAL_CAPABILITY_WINDOWS) !=
+	       0;
 }
 
 static inline bool hopseal_mesh_has_route(const struct hopseal_mesh *mesh)

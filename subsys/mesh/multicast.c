@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 
 /*
- * A node that sleeps hears no broadcast. So a multicast is held until each sleeping child has polled
- * for it, and each sleeping router that has a link with us has had a copy in its window.
+ * A node that sleeps hears no broadcast. So a multicast is held until each sleeping child has
+ * polled for it, and each sleeping router that has a link with us has had a copy in its window.
  */
 
 #include "mesh/internal.h"

@@ -14,8 +14,8 @@
 /* A flood makes every frame dear, so a sleeping router then polls its parent only this often. */
 #define PROBE_FLOODED HOPSEAL_SECONDS(120)
 /* A neighbour that lacked our key without a reboot is greeted again well within this. */
-#define RECALL_TIME  HOPSEAL_SECONDS(30)
-#define RECALL_POLLS 3
+#define RECALL_TIME   HOPSEAL_SECONDS(30)
+#define RECALL_POLLS  3
 
 void hopseal_neighbor_set_child(struct hopseal_mesh *mesh, int link, bool child)
 {

@@ -8,7 +8,8 @@
 
 void hopseal_offer_put(const struct hopseal_mesh *mesh, struct hopseal_writer *w, bool hidden)
 {
-	bool offers = !hidden && mesh->env->role != HOPSEAL_ROLE_LEAF && hopseal_mesh_has_route(mesh);
+	bool offers =
+		!hidden && mesh->env->role != HOPSEAL_ROLE_LEAF && hopseal_mesh_has_route(mesh);
 
 	hopseal_cbor_put_int(w, offers ? mesh->offer.depth : -1);
 	/* A leaf's cost says what another parent would have to beat. */

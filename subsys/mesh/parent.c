@@ -73,8 +73,9 @@ void hopseal_parent_follow(struct hopseal_mesh *mesh)
 /* A parent's radio may have acknowledged frames that it had no key for. */
 static void recall_unread(struct hopseal_mesh *mesh, int link)
 {
-	uint64_t before = HINT_TIME + 2 * hopseal_mac_own_sleep(mesh->mac) +
-			  (hopseal_mesh_dozes(mesh) ? HOPSEAL_PROBE_AFTER + HOPSEAL_PROBE_JITTER : 0);
+	uint64_t before =
+		HINT_TIME + 2 * hopseal_mac_own_sleep(mesh->mac) +
+		(hopseal_mesh_dozes(mesh) ? HOPSEAL_PROBE_AFTER + HOPSEAL_PROBE_JITTER : 0);
 
 	if (hopseal_keymgmt_is_doubted(mesh->keymgmt, link)) {
 		hopseal_queue_recall_since(

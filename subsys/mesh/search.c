@@ -56,7 +56,9 @@ void hopseal_search_start(struct hopseal_mesh *mesh, uint64_t delay)
 	if (hopseal_mesh_is_asleep(mesh) && mesh->had_numbered_parent &&
 	    !mesh->had_sleeping_parent) {
 		mesh->search = (struct hopseal_search){.full_at = at + FULL_DELAY,
-						       .full_round = knows_sleeping_routers(mesh) ? BLIND_ROUND : DOUBLINGS_ASLEEP + 1,
+						       .full_round = knows_sleeping_routers(mesh)
+									     ? BLIND_ROUND
+									     : DOUBLINGS_ASLEEP + 1,
 						       .brief_at = at};
 	} else {
 		mesh->search = (struct hopseal_search){.full_at = at,
@@ -152,7 +154,9 @@ bool hopseal_search_next(struct hopseal_mesh *mesh, struct hopseal_message *mess
 	if (!looks && hopseal_due(mesh->env, s->full_at)) {
 		plan_full(mesh);
 		calls_for = call_ms(mesh);
-		seeks |= hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_LOOKING) ? 0 : HOPSEAL_SEEKS_BRIEFLY;
+		seeks |= hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_LOOKING)
+				 ? 0
+				 : HOPSEAL_SEEKS_BRIEFLY;
 	} else if (hopseal_mac_sleeps(mesh->mac) && hopseal_due(mesh->env, s->brief_at)) {
 		plan_brief(mesh);
 		seeks |= HOPSEAL_SEEKS_BRIEFLY;
@@ -163,8 +167,9 @@ bool hopseal_search_next(struct hopseal_mesh *mesh, struct hopseal_message *mess
 		seeks |= HOPSEAL_SEEKS_REPAIR;
 	}
 	/* A node that has had a parent has outgrown the weakest search. */
-	dbm = hopseal_txpower_search(mesh->txpower, looks || calls_for != 0 ? HOPSEAL_SEARCHES_STRANDED
-							  : s->sent + mesh->offer.numbered);
+	dbm = hopseal_txpower_search(mesh->txpower, looks || calls_for != 0
+							    ? HOPSEAL_SEARCHES_STRANDED
+							    : s->sent + mesh->offer.numbered);
 	s->sent += s->sent < HOPSEAL_SEARCHES_STRANDED;
 	if (hopseal_mesh_is_stranded(mesh)) {
 		hopseal_parent_reconsider(mesh);

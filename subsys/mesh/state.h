@@ -270,7 +270,8 @@ struct hopseal_mesh {
 	/* The last parent was of a release that answers a brief search. */
 	bool had_numbered_parent;
 	bool had_sleeping_parent;
-	/* For a sleeping router: when it lost its route, and a token bucket for staying on after. */
+	/* For a sleeping router: when it lost its route, and a token bucket for staying on after.
+	 */
 	uint64_t detached_at;
 	uint64_t welcomes_full_at;
 	bool had_leaves;

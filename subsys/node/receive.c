@@ -208,8 +208,8 @@ static enum hopseal_reason take_unsecured(struct hopseal_node *node, const struc
 	bool broadcast = hopseal_frame_is_broadcast(&a->rx.frame);
 
 	if (a->port == 0 && hopseal_call_take(&node->mac, &a->rx, a->at)) {
-		if (!broadcast && hopseal_linksec_find(&node->linksec, &a->rx.frame.source) ==
-					  HOPSEAL_NO_LINK) {
+		if (!broadcast &&
+		    hopseal_linksec_find(&node->linksec, &a->rx.frame.source) == HOPSEAL_NO_LINK) {
 			hopseal_txpower_heard_open(&node->txpower);
 		}
 		node->unchanged = broadcast;

@@ -247,8 +247,9 @@ static uint8_t link_level(const struct hopseal_txpower *tp, int link, uint8_t mi
 		return tp->policy->level(tp, link, misses);
 	}
 	level = tp->policy->level(tp, link, misses + (misses > 0));
-	return tp->env->role == HOPSEAL_ROLE_LEAF ? level
-						  : HOPSEAL_MAX(level, ack_need(tp, &tp->links[link]));
+	return tp->env->role == HOPSEAL_ROLE_LEAF
+		       ? level
+		       : HOPSEAL_MAX(level, ack_need(tp, &tp->links[link]));
 }
 
 int8_t hopseal_txpower_attempt(struct hopseal_txpower *tp, int link,

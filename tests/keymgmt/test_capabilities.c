@@ -36,9 +36,9 @@ static void older_and_newer_neighbours_are_both_understood(void **state)
 	hello = wire_read(pair.router, &frame);
 	tape_free(&tape);
 	assert_true(member_link(pair.router, pair.sink, &info));
-	assert_int_equal(info.capabilities,
-			 HOPSEAL_CAPABILITY_VERSION | HOPSEAL_CAPABILITY_PUSH_BACK |
-				 HOPSEAL_CAPABILITY_WINDOWS);
+	assert_int_equal(info.capabilities, HOPSEAL_CAPABILITY_VERSION |
+						    HOPSEAL_CAPABILITY_PUSH_BACK |
+						    HOPSEAL_CAPABILITY_WINDOWS);
 
 	assert_int_equal(greet(pair, hello, BYTES("")), 0);
 	assert_int_equal(greet(pair, hello, BYTES("\x19\x80\x01\x41z")), 0x8001);

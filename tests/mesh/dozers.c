@@ -34,8 +34,8 @@ struct usage usage_start(const struct member *member)
 
 double usage_microamps(const struct member *member, const struct usage *start)
 {
-	return (host_supply_totals(member->node).microcoulombs - start->totals.microcoulombs) * 1e6 /
-	       (double)(story_now(member->story) - start->since);
+	return (host_supply_totals(member->node).microcoulombs - start->totals.microcoulombs) *
+	       1e6 / (double)(story_now(member->story) - start->since);
 }
 
 double usage_percent(const struct member *member, const struct usage *start)

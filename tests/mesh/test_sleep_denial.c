@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 
-/* A stranger tries to keep a sleeping router awake, with frames of each kind that it would act on. */
+/* A stranger tries to keep a sleeping router awake, with frames of each kind that it would act on.
+ */
 
 #include "dozers.h"
 
@@ -52,7 +53,8 @@ static struct host_frame wake_up_frame(const struct flood *flood, const struct h
 	struct hopseal_writer w = hopseal_writer_of(frame.data, sizeof(frame.data));
 
 	assert_int_equal(
-		hopseal_frame_seal(&w, &header, NULL, hopseal_span_of(payload, sizeof(payload))), 0);
+		hopseal_frame_seal(&w, &header, NULL, hopseal_span_of(payload, sizeof(payload))),
+		0);
 	frame.len = w.len;
 	return frame;
 }
@@ -80,7 +82,8 @@ static struct host_frame message_1(const struct flood *flood)
 static struct host_frame beacon(const struct flood *flood, bool offers)
 {
 	static const uint8_t key[HOPSEAL_KEY_SIZE];
-	const int64_t rest[] = {0, -1, 0, 0, 0, 0, 0, offers ? 9 : 0, HOPSEAL_WAKE_MAX_MS, offers - 1};
+	const int64_t rest[] = {0,         -1, 0, 0, 0, 0, 0, offers ? 9 : 0, HOPSEAL_WAKE_MAX_MS,
+				offers - 1};
 	struct hopseal_frame header = header_from(flood, &hopseal_addr_broadcast);
 	uint8_t bytes[HOPSEAL_PAYLOAD_MAX];
 	struct hopseal_writer w = hopseal_writer_of(bytes, sizeof(bytes));
@@ -111,7 +114,8 @@ static struct host_frame forged(const struct flood *flood, enum forgery forgery)
 	case HANDSHAKES:
 		return message_1(flood);
 	case HINTS:
-		return wire_handshake(&flood->parent->addr, &flood->victim->addr, hint, sizeof(hint));
+		return wire_handshake(&flood->parent->addr, &flood->victim->addr, hint,
+				      sizeof(hint));
 	case SEARCHES:
 	case OFFERS:
 		return beacon(flood, forgery == OFFERS);

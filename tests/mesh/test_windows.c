@@ -71,7 +71,8 @@ static void a_step_in_any_clock_loses_nothing(void **state)
 		assert_true(pattern_crosses(m[0], m[3], 20));
 	}
 	assert_nothing_missing(story, 0);
-	assert_int_equal(m[2]->events[HOPSEAL_EVENT_PARENT] + m[3]->events[HOPSEAL_EVENT_PARENT], 2);
+	assert_int_equal(m[2]->events[HOPSEAL_EVENT_PARENT] + m[3]->events[HOPSEAL_EVENT_PARENT],
+			 2);
 	assert_sleeps(m[2]);
 }
 

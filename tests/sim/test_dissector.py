@@ -166,3 +166,12 @@ def test_the_counters_have_the_firmware_s_names(run):
     header = (Path(__file__).parents[2] / "include" / "hopseal" / "counters.h").read_text()
     table = (run.folder / wireshark.DISSECTOR).read_text().split("REASONS = {")[1].split("}")[0]
     assert ["none", *re.findall(r'"(\w+)"', table)] == re.findall(r"X\([A-Z_]+, (\w+)\)", header)
+
+
+def test_sleeping_routers_are_understood(simulate):
+    run = simulate("battery4.yaml", None, "--set=duration=55min")
+    messages = dissect(run.folder, "control", "wake_ms", "sleeping_depth", "depth", "window_us")
+    assert [message for message in messages if message["complaint"]] == []
+    assert seen(messages, "wake_ms", "control") == {("500", "1"), ("500", "6")}
+    assert seen(messages, "sleeping_depth", "depth") >= {("1", "-1"), ("2", "-1")}
+    assert 0 < max(int(us) for (us,) in seen(messages, "window_us")) < 500_000

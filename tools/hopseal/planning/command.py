@@ -78,6 +78,10 @@ def _schedule(args: argparse.Namespace, radio: Entry[Radio] | None) -> Schedule 
     given = {n: value for n in names if (value := getattr(args, n.removesuffix("_s"))) is not None}
     if args.no_network and given:
         raise HopsealError(f"{_flag(next(iter(given)))} does not go with --no-network")
+    if args.wake_interval:
+        given["poll_interval_s"] = 0
+    if args.forwards and given.get("poll_interval_s") != 0:
+        raise HopsealError("a leaf forwards nothing; add --wake-interval or --always-listening")
     usable = radio and radio.part.standard is Standard.IEEE802154
     return Schedule(**given) if given or (usable and not args.no_network) else None
 

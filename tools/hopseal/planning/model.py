@@ -113,7 +113,7 @@ class _Node:
         volts, sleep = self.cpu.volts, request.sleep or self._board.sleep
         self.sleep_w = sleep.watts(volts) if sleep else 0
         self._watts = {"cpu": self.cpu.watts, "crypto": self.cpu.watts}
-        sleeps = request.schedule and request.schedule.poll_interval_s
+        sleeps = request.schedule and request.schedule.sleeps
         self._wake_j = self._board.wake * volts if sleeps else 0
         if radio:
             if not (levels := [dbm for dbm in radio.transmit if dbm <= request.dbm]):
@@ -155,7 +155,7 @@ class _Node:
             work = link.each_second(self._handshake(link), signed_per_s)
         if signed_per_s:
             work["signing"] = Work(crypto=self._seconds("sign") * signed_per_s)
-        if schedule and not schedule.poll_interval_s:
+        if schedule and not schedule.sleeps:
             # The radio is on anyway, so waiting costs an exchange nothing more.
             work = {name: each + Work(listen=-each.listen) for name, each in work.items()}
             work["listening"] = Work(

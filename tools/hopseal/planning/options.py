@@ -12,11 +12,25 @@ from hopseal.planning import parts
 from hopseal.quantities import Kind
 
 DEFAULT_BOARD = "nrf52840"
+MOST_FORWARDED = 2000
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def _value(kind: Kind, or_zero: bool = False) -> Callable[[str], float]:
     return checked(lambda text: quantities.parse(text, kind, or_zero=or_zero).value)
+
+
+def _wake(text: str) -> float:
+    seconds = quantities.parse(text, Kind.TIME).value
+    if not 0.1 <= seconds <= 2:
+        raise ValueError(f"{text!r} must be from 100ms to 2s")
+    return seconds
+
+
+def _nodes(text: str) -> int:
+    if not 0 <= int(text) <= MOST_FORWARDED:
+        raise ValueError(f"{text!r} must be from 0 to {MOST_FORWARDED}")
+    return int(text)
 
 
 def _plot_path(text: str) -> Path:
@@ -77,6 +91,7 @@ def _workload(parser: argparse.ArgumentParser) -> None:
         help="rounded down to a level (default 0)",
     )
     add("--algorithm", metavar="NAME", help="default: the board's first")
+    add("--forwards", type=checked(_nodes), metavar="NODES", help="for a router: the nodes below")
     add_one = group.add_mutually_exclusive_group().add_argument
     add_one("--poll-interval", type=or_never, metavar="TIME", help="default 30s")
     add_one(
@@ -84,8 +99,9 @@ def _workload(parser: argparse.ArgumentParser) -> None:
         dest="poll_interval",
         action="store_const",
         const=0,
-        help="as a router does",
+        help="as a router does by default",
     )
+    add_one("--wake-interval", type=checked(_wake), metavar="TIME", help="as a sleeping router")
     add_one("--no-network", action="store_true", help="only sign and sleep")
 
 

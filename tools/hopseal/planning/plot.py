@@ -16,6 +16,7 @@ from hopseal.quantities import DAY
 
 _TICKS_S = {1: "1 s", 10: "10 s", 60: "1 min", 600: "10 min", 3600: "1 h", DAY: "1 day"}
 _SWEEP_S = [DAY ** (step / 60) for step in range(61)]
+_OTHER_WAKES_S = (0, 0.125, 0.5, 2)
 _OTHER_POLLS_S = (0, 1, 30, 300)
 
 
@@ -32,6 +33,13 @@ def _with_interval(request: Request, seconds: float) -> Request:
 def _alternatives(request: Request) -> dict[str, Request]:
     if not (schedule := request.schedule):
         return {name: replace(request, algorithm=name) for name in request.board.part.algorithms}
+    if schedule.wake_interval_s or schedule.forwards:
+        return {
+            f"listens every {duration(wake)}" if wake else "always listens": replace(
+                request, schedule=replace(schedule, wake_interval_s=wake)
+            )
+            for wake in sorted({*_OTHER_WAKES_S, schedule.wake_interval_s}, reverse=True)
+        }
     return {
         f"polls every {duration(poll)}" if poll else "always listens": replace(
             request, schedule=replace(schedule, poll_interval_s=poll)

@@ -22,6 +22,12 @@ LOOK_LISTEN_S = 13e-3
 """A sleeping leaf listens this long for a better parent."""
 PROBE_INTERVAL_S = 16
 """A node that always listens polls its parent this often."""
+WINDOW_S = 3e-3
+SURVEY_INTERVAL_S = 1800
+SURVEY_LISTEN_S = 0.45
+"""A sleeping router calls its neighbours for one wake interval, and listens this long."""
+CALL_STEP_S = 2.2e-3
+CALL_PSDU = 20
 NOISE_INTERVAL_S = 600
 NOISE_LISTEN_S = 1e-3
 MEAN_KEY_AGE = 0.9
@@ -73,6 +79,14 @@ class Schedule:
     key_update_interval_s: float = 3600
     handshake_interval_s: float = 86_400
     security_level: int = frames.DEFAULT_LEVEL
+    wake_interval_s: float = 0
+    """Above zero for a sleeping router, which does not poll."""
+    forwards: int = 0
+    """How many nodes send their readings and their status through this one."""
+
+    @property
+    def sleeps(self) -> bool:
+        return bool(self.poll_interval_s or self.wake_interval_s)
 
 
 def _air_s(psdu: int) -> float:
@@ -89,6 +103,18 @@ def _await(psdu: int) -> Work:
     ack = _air_s(frames.ACK_PSDU)
     listen = MEAN_BACKOFF_S + LISTEN_BEFORE_FRAME_S + _air_s(psdu) + LISTEN_FOR_ACK_S - ack
     return Work(cpu=CPU_PER_FRAME_S, listen=listen, transmit=ack, heard=1)
+
+
+def _take(psdu: int) -> Work:
+    """Hear a frame that begins in the middle of a window, and acknowledge it."""
+    ack = _air_s(frames.ACK_PSDU)
+    listen = max(0, _air_s(psdu) + LISTEN_FOR_ACK_S - ack - WINDOW_S / 2)
+    return Work(cpu=CPU_PER_FRAME_S, listen=listen, transmit=ack, heard=1)
+
+
+def _survey(wake_interval_s: float) -> Work:
+    calling = wake_interval_s * _air_s(CALL_PSDU) / CALL_STEP_S
+    return Work(listen=wake_interval_s - calling + SURVEY_LISTEN_S, transmit=calling, wake=1)
 
 
 class Link:
@@ -128,11 +154,25 @@ class Link:
 
     def _looking_round(self, poll: Work) -> Work:
         """Each second's share of checking the noise, and the parent or the choice of one."""
-        if not self._schedule.poll_interval_s:
-            return poll * (1 / PROBE_INTERVAL_S)
+        s = self._schedule
+        noise = Work(cpu=CPU_PER_FRAME_S, listen=NOISE_LISTEN_S, wake=1) * (1 / NOISE_INTERVAL_S)
+        probes = poll * (1 / PROBE_INTERVAL_S)
+        if s.wake_interval_s:
+            return probes + noise + _survey(s.wake_interval_s) * (1 / SURVEY_INTERVAL_S)
+        if not s.poll_interval_s:
+            return probes
         look = replace(_send(self._psdu(BEACON_BYTES)), listen=LOOK_LISTEN_S)
-        noise = Work(cpu=CPU_PER_FRAME_S, listen=NOISE_LISTEN_S, wake=1)
-        return look * (1 / LOOK_INTERVAL_S) + noise * (1 / NOISE_INTERVAL_S)
+        return look * (1 / LOOK_INTERVAL_S) + noise
+
+    def _forwarding(self) -> Work:
+        """Each second's work for one node further out."""
+        s = self._schedule
+        reading = frames.reading_psdu(_TYPICAL_SEQUENCE, self._level)
+        rates = {
+            reading: 1 / s.reading_interval_s if s.reading_interval_s else 0,
+            self._psdu(STATUS_BYTES): 1 / STATUS_INTERVAL_S,
+        }
+        return sum(((_take(n) + _send(n)) * rate for n, rate in rates.items()), Work())
 
     def each_second(self, handshake: Work, signed_per_s: float) -> dict[str, Work]:
         """The mean work of one second, by its cause."""
@@ -145,6 +185,7 @@ class Link:
             "signed readings": self.signed_reading() * signed_per_s,
             "polls": poll * (1 / MEAN_POLL_GAP / s.poll_interval_s if s.poll_interval_s else 0),
             "status": status * (1 / STATUS_INTERVAL_S),
+            "forwarding": self._forwarding() * s.forwards,
             "key updates": self.key_update() * (1 / MEAN_KEY_AGE / s.key_update_interval_s),
             "handshakes": handshake * (1 / MEAN_KEY_AGE / s.handshake_interval_s),
         }
@@ -156,6 +197,8 @@ class Link:
         own_reports = (total.heard + fetches) / FRAMES_PER_REPORT
         work["link reports"] = fetch * fetches + _send(report) * own_reports
         work["looking round"] = self._looking_round(poll)
+        if s.wake_interval_s:
+            work["windows"] = Work(listen=WINDOW_S, wake=1) * (1 / s.wake_interval_s)
         silence_s = max(SILENT_POLLS * s.poll_interval_s, SILENT_AT_LEAST_S)
         work["keep-alives"] = self._hellos() * (1 / fetches // silence_s * fetches)
         return work

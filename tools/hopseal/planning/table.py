@@ -34,14 +34,17 @@ def _workload(plan: Plan) -> str:
             "reads": s.reading_interval_s,
             **intervals,
             "polls": s.poll_interval_s,
+            "listens": s.wake_interval_s,
             "updates keys": s.key_update_interval_s,
             "shakes hands": s.handshake_interval_s,
         }
     habits = [f"{verb} every {duration(each)}" for verb, each in intervals.items() if each]
     if not s:
         habits.append("no network")
-    elif not s.poll_interval_s:
+    elif not s.sleeps:
         habits.append("always listens")
+    if s and s.forwards:
+        habits.append(f"forwards for {s.forwards} node{'s' * (s.forwards > 1)}")
     return ", ".join(habits).capitalize() + "."
 
 

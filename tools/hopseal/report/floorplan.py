@@ -17,7 +17,7 @@ _MOST_LABELS = 60
 class Dot:
     name: str
     style: str
-    """Its role, `out` if it is no part of the tree, or `unknown` if its image does not tell."""
+    """Its role, `dozing`, `out` if it is not in the tree, or `unknown` if its image is silent."""
     x: float
     y: float
 
@@ -90,6 +90,7 @@ def draw(run: Run, summary: Summary) -> FloorPlan:
         x = left + width / 2 + (place.x - west - across / 2) * scale
         y = top + margin + (north - place.y) * scale
         style = node.role if node.role == "sink" or node.parent is not None else "out"
+        style = "dozing" if style == "router" and node.wake_interval_s else style
         style = "unknown" if "parent" in node.unknown else style
         dots[name], floor_of[name] = Dot(name, style, round(x, 1), round(y, 1)), place.floor
     metres = 10.0 ** math.floor(math.log10(WIDTH / 3 / scale))

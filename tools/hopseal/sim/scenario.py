@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from hopseal import fields, yamlfile
+from hopseal.authority import Role
 from hopseal.errors import HopsealError
 from hopseal.settings import Setting, Settings
 from hopseal.sim import schema
@@ -65,6 +66,11 @@ class Scenario:
         if supply := node.supply:
             gate[Setting.STORE_CAPACITANCE] = supply.capacitor if supply.gate else 0
         return self.values.config.stored() | gate | node.config.stored()
+
+    def wake_interval_s(self, node: schema.Node) -> float | None:
+        """None unless the scenario makes the node a sleeping router."""
+        milliseconds = self.settings_of(node).get(Setting.WAKE_INTERVAL)
+        return milliseconds / 1000 if milliseconds and node.role is Role.ROUTER else None
 
     def _check_places(self) -> None:
         """Each node needs its own place in the trace, or a position if there is no trace."""

@@ -83,6 +83,7 @@ class NodeSummary:
     counters: dict[str, int]
     duty_cycle: float | None = None
     mean_ua: float | None = None
+    wake_interval_s: float | None = None
     version: str | None = None
     unknown: list[str] = field(default_factory=list)
     """The fields that could not be learnt from the images. They hold null, 0 or nothing."""
@@ -301,6 +302,7 @@ class _Summariser:
             counters=history.counters,
             duty_cycle=draw.duty_cycle if draw else None,
             mean_ua=draw.mean_ua if draw else None,
+            wake_interval_s=run.scenario.wake_interval_s(run.scenario.nodes[index]),
             version=version,
             unknown=sorted(self._unknown(index, parent) | (set() if version else {"version"})),
         )

@@ -66,6 +66,11 @@ define("uptime_ms", "uint32", "Uptime (ms)")
 define("poll_ms", "uint32", "Poll interval (ms)")
 define("capabilities", "uint32", "Capabilities", base.HEX)
 define("sink", "bytes", "The sender's sink")
+define("wake_ms", "uint32", "Wake interval (ms)")
+define("sleeping_depth", "int32", "Depth of a sleeping router")
+define("timed_frame", "uint32", "Frame that the window is timed from", base.HEX)
+define("window_us", "uint32", "From that frame to the middle of the window (us)")
+define("window_generation", "uint8", "Changes when the window moves")
 define("list_offset", "uint32", "Offset in the list")
 define("list_size", "uint32", "Size of the list")
 define("list_part", "bytes", "Part of the list")
@@ -258,11 +263,8 @@ local function control(r)
 	local name = CONTROLS[kind]
 	need(name)
 	local values = r:items(CONTROL_ITEMS[kind])
-	if name == "Hello" and r.at < r.stop then
-		r:item("capabilities")
-		if r.at < r.stop then
-			r:item("sink")
-		end
+	if name == "Hello" then
+		r:trailing("capabilities sink wake_ms")
 	elseif name == "Link report" then
 		local samples = r:inner()
 		while samples.at < samples.stop do
@@ -271,11 +273,11 @@ local function control(r)
 				r.tree:add(fields.rssi, sample, -sample:uint())
 			end
 		end
-		r:trailing("number pace_ms asked renew")
+		r:trailing("number pace_ms asked renew timed_frame window_us window_generation")
 	elseif name == "Push back" then
 		r:trailing("missed")
 	elseif name == "Beacon" then
-		r:trailing("number pace_ms seeks list_version")
+		r:trailing("number pace_ms seeks list_version wake_ms sleeping_depth")
 	elseif name == "Status" then
 		for _ = 1, r:head(MAP) do
 			r:items("reason count")
