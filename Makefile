@@ -4,7 +4,7 @@
 PYTHON ?= python3
 FIRMWARE ?=
 LEAN ?=
-FUZZERS ?= radio storage parsers curve
+FUZZERS ?= radio storage gateway parsers curve
 FUZZ_SECONDS ?= 600
 SCENARIO ?= renode/scenarios/house7.yaml
 export PYTHON FIRMWARE LEAN

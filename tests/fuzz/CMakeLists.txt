@@ -67,6 +67,7 @@ function(fuzz_target name runs)
 endfunction()
 
 fuzz_target(curve 300)
+fuzz_target(gateway 1500 fuzz_world)
 fuzz_target(parsers 50000)
 fuzz_target(radio 5000 fuzz_world)
 fuzz_target(storage 2000 fuzz_world)

@@ -163,6 +163,12 @@ static bool print(void *ctx, const char *line, size_t len)
 	return true;
 }
 
+static bool print_frame(void *ctx, const char *frame, size_t len)
+{
+	fuzz_require(strcspn(frame, "\t\n\r\x1b {") == len, "a frame means nothing to a console");
+	return true;
+}
+
 static int temperature(void *ctx, int32_t *centi_celsius)
 {
 	*centi_celsius = 2125;
@@ -195,6 +201,7 @@ static const struct hopseal_platform platform = {
 	.port = &port,
 	.firmware = "host",
 	.write = print,
+	.write_frame = print_frame,
 	.temperature = temperature,
 	.observer = {.datagram = on_datagram},
 };

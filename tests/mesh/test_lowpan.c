@@ -104,6 +104,41 @@ static void contexts_extension_headers_and_elided_checksums_are_refused(void **s
 	}
 }
 
+static void the_prefix_is_left_out_as_context_0(void **state)
+{
+	static const struct sample under[] = {
+		{BYTES("\x7a\x77" ICMP), "2001:db8::11:2233:4455:6677",
+		 "2001:db8::288:99aa:bbcc:ddee", 0, 0},
+		{BYTES("\x7a\x65" ICMP "\0\1\0\0\0\0\0\0\0\2"), "2001:db8::ff:fe00:1",
+		 "2001:db8::2", 0, 0},
+		{BYTES("\x7a\x07" ICMP "\xfd\0\0\0\0\0\0\0\0\0\0\0\0\0\0\1"), "fd00::1",
+		 "2001:db8::288:99aa:bbcc:ddee", 0, 0},
+	};
+	/* Another context, a reserved mode, and a multicast address made from the prefix. */
+	static const uint8_t refused[][48] = {{0x7a, 0xf7, 0x10}, {0x7a, 0x34}, {0x7a, 0x3d}};
+	const uint8_t *prefix = (const uint8_t *)DOCUMENTED;
+	struct hopseal_headers h;
+
+	for (const struct sample *s = under; s < &under[COUNT_OF(under)]; s++) {
+		uint8_t bytes[HOPSEAL_UDP_HEADERS_FULL];
+		struct hopseal_writer w = hopseal_writer_of(bytes, sizeof(bytes));
+
+		assert_false(parse(s->bytes, s->len, &h));
+		assert_true(hopseal_lowpan_parse_with(
+			&(struct hopseal_datagram){from, to, s->bytes, s->len}, prefix, &h));
+		assert_address(h.source, s->source);
+		assert_address(h.destination, s->destination);
+		hopseal_lowpan_put_with(&w, &from, &to, prefix, &h);
+		assert_int_equal(w.len, s->len);
+		assert_memory_equal(bytes, s->bytes, s->len);
+	}
+	for (size_t i = 0; i < COUNT_OF(refused); i++) {
+		assert_false(hopseal_lowpan_parse_with(
+			&(struct hopseal_datagram){from, to, refused[i], sizeof(refused[i])},
+			prefix, &h));
+	}
+}
+
 static void udp_is_written_with_its_checksum_and_refused_if_any_bit_of_it_changes(void **state)
 {
 	uint8_t expected[] = {0x7e, 0x33, 0xf3, 0x12, 0x5a, 0x10, 'a', 'b', 'c'};
@@ -231,6 +266,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_stateless_form_gives_its_addresses_ports_and_sizes),
+		cmocka_unit_test(the_prefix_is_left_out_as_context_0),
 		cmocka_unit_test(a_header_that_is_cut_at_any_byte_is_refused),
 		cmocka_unit_test(contexts_extension_headers_and_elided_checksums_are_refused),
 		cmocka_unit_test(
