@@ -12,4 +12,4 @@ if(CONFIG_SAMPLE_PSK STREQUAL "")
   message(WARNING "CONFIG_SAMPLE_PSK is empty, so this image will only route: see docs/crypto.md")
 endif()
 
-target_sources(app PRIVATE src/dtls.c src/main.c src/sensor.c src/sink.c)
+target_sources(app PRIVATE src/collector.c src/dtls.c src/main.c src/sensor.c)

@@ -162,6 +162,16 @@ def test_a_list_without_a_link_and_the_sink_in_a_hello_are_read(tmp_path):
     ]
 
 
+def test_the_prefix_is_read_in_an_offer_its_answer_and_a_status(tmp_path):
+    prefix = bytes.fromhex("fd01020304050607")
+    status = sequence(7, bytes(8), 2, -8, 90, 0, 5, 6, {}, 1, 0, False, 0, 2, 0, 0, -92, prefix)
+    payloads = [sequence(16, prefix, 0), sequence(17, prefix, 7), status]
+    rows = dissect_payloads(tmp_path, [(CONTROL, each) for each in payloads], "prefix", "token")
+    assert [(row["complaint"], row["prefix"], row["token"]) for row in rows] == [
+        ("", prefix.hex(), token) for token in ("0x00000000", "0x00000007", "")
+    ]
+
+
 def test_the_counters_have_the_firmware_s_names(run):
     header = (Path(__file__).parents[2] / "include" / "hopseal" / "counters.h").read_text()
     table = (run.folder / wireshark.DISSECTOR).read_text().split("REASONS = {")[1].split("}")[0]

@@ -46,9 +46,9 @@ def test_the_sink_gets_each_scripted_value_in_turn_across_a_reboot_of_either_end
     assert all(steps.count(step) >= 2 for step in SCRIPT)
 
 
-def test_the_sensor_gets_receipts_and_the_relay_only_routes(run):
+def test_the_sensor_gets_receipts_and_the_relay_sends_none(run):
     assert console(run, "cellar").count("Reading confirmed") >= 2 * len(SCRIPT)
-    assert "No SHT4x, so this node only routes" in console(run, "relay")
+    assert "No SHT4x, so this node routes and collects" in console(run, "relay")
 
 
 def test_every_frame_between_them_goes_through_the_relay(run):

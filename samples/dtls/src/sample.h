@@ -21,6 +21,6 @@ struct sockaddr_in6 dtls_sink_address(void);
 
 /* These return only if they cannot go on. */
 void sensor_run(void);
-void sink_run(void);
+void collector_run(const struct sockaddr_in6 *local);
 
 #endif /* SAMPLE_H_ */

@@ -77,7 +77,7 @@ static int deliver(const struct reading *reading)
 void sensor_run(void)
 {
 	if (!device_is_ready(sht4x)) {
-		LOG_INF("No SHT4x, so this node only routes");
+		LOG_INF("No SHT4x, so this node routes and collects");
 		return;
 	}
 	for (;;) {

@@ -12,7 +12,7 @@ local HANDSHAKES = {
 local REFUSALS = { "busy", "full", "no session", "rejected" }
 local CONTROLS = {
 	"Hello", "Key update", "List request", "List part", "Link report", "Beacon", "Status", "Alarm",
-	"Push back",
+	"Push back", [16] = "Prefix", [17] = "Holding",
 }
 local RESETS = { [0] = "unknown", "power", "pin", "request", "fault", "watchdog" }
 local READINGS = { "Reading", "Signed reading", "Challenge" }
@@ -95,6 +95,8 @@ define("dbm", "int32", "Transmit power (dBm)")
 define("has_room", "bool", "Has room for a child")
 define("parent_suffix", "uint32", "Last four bytes of the parent", base.HEX)
 define("parent", "bytes", "Parent")
+define("prefix", "bytes", "Prefix (zeros for none)")
+define("token", "uint32", "Token", base.HEX)
 define("quality", "uint8", "Link quality (percent)")
 define("mean_nw", "uint32", "Mean power (nW)")
 define("lifetime_hours", "uint32", "Battery lifetime (h)")
@@ -256,6 +258,8 @@ local CONTROL_ITEMS = {
 	"parent depth dbm quality list_version mean_nw lifetime_hours",
 	"mic_failures",
 	"first_refused refused",
+	[16] = "prefix token",
+	[17] = "prefix token",
 }
 
 local function control(r)
@@ -285,7 +289,7 @@ local function control(r)
 		if r.at < r.stop then
 			r:items("reset faults lifetime_capped major minor revision build")
 		end
-		r:trailing("noise_dbm")
+		r:trailing("noise_dbm prefix")
 	end
 	if values.dbm then
 		return string.format("%s, depth %d, %d dBm", name, values.depth, values.dbm)

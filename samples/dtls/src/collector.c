@@ -30,12 +30,9 @@ static int collect(int sock)
 }
 
 /* Returns the error that ended the socket's use. */
-static int serve(int sock)
+static int serve(int sock, const struct sockaddr_in6 *local)
 {
-	/* A client takes answers only from the address that it wrote to, so they must come from it.
-	 */
-	const struct sockaddr_in6 local = dtls_sink_address();
-	int err = zsock_bind(sock, (const struct sockaddr *)&local, sizeof(local)) < 0 ? -errno : 0;
+	int err = zsock_bind(sock, (const struct sockaddr *)local, sizeof(*local)) < 0 ? -errno : 0;
 
 	while (err == 0) {
 		err = collect(sock);
@@ -43,7 +40,7 @@ static int serve(int sock)
 	return err;
 }
 
-void sink_run(void)
+void collector_run(const struct sockaddr_in6 *local)
 {
 	for (;;) {
 		int sock = dtls_open(TLS_DTLS_ROLE_SERVER);
@@ -52,7 +49,7 @@ void sink_run(void)
 			LOG_ERR("Cannot open a DTLS socket (%d)", sock);
 			return;
 		}
-		LOG_WRN("Listening again after an error (%d)", serve(sock));
+		LOG_WRN("Listening again after an error (%d)", serve(sock, local));
 		(void)zsock_close(sock);
 		k_sleep(K_SECONDS(1));
 	}
