@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from live_site import LiveSite, wait_until
+from live_site import HOPSEAL, LiveSite, wait_until
 from virtual_site import CHAIN, TWO_TREES, row
 
 from hopseal.fleet import remote
@@ -45,6 +45,8 @@ def test_linux_pings_a_sleeping_leaf_through_a_gateway_that_has_no_privileges(si
     gateway = site.gateway("sink", options=TUN)
 
     assert "1240 bytes from" in site.reach("leaf", "-s", 1232, "-M", "do")
+    shown = site.run(*HOPSEAL, "inspect", "leaf", "--network", site.network).stdout
+    assert shown.split()[-2:] == ["address", site.address("leaf")]
     assert '"depth":2' in (site.out / "leaf.log").read_text()
     assert "Address unreachable" in site.run("ping", "-c", 1, site.prefix[0x1234]).stdout
     assert site.run("cat", "/proc/sys/net/ipv6/conf/all/forwarding").stdout == "0\n"

@@ -35,6 +35,8 @@ from hopseal.fleet.folder import Folder
 from hopseal.fleet.inventory import WAYS_TO_NAME, Entry, Inventory
 from hopseal.fleet.link import Link
 from hopseal.fleet.view import plain_table
+from hopseal.gateway.files import kept_prefix
+from hopseal.gateway.router import node_address
 from hopseal.settings import Setting, Settings
 
 _LISTED = ("serial", "name", "eui64", "role", "state", "method", "issued")
@@ -257,7 +259,13 @@ def _inspect(args: argparse.Namespace) -> None:
         "credentials": len(inventory.entries),
         "revoked": f"{revoked} of at most {MAX_REVOKED}",
     }
-    blocks = map(_described, inventory.find(args.node)) if args.node else [network]
+    prefix = kept_prefix(args.network.path)
+    blocks = [network | {"prefix": prefix}]
+    if args.node:
+        blocks = [
+            _described(entry) | {"address": prefix and node_address(prefix, entry.eui64)}
+            for entry in inventory.find(args.node)
+        ]
     lines = ([f"{k:19}{v}" for k, v in block.items() if v is not None] for block in blocks)
     print("\n\n".join(map("\n".join, lines)))
 

@@ -12,6 +12,7 @@ import os
 import pwd
 import signal
 import socket
+import stat
 import struct
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -62,6 +63,10 @@ def _become(uid: int, gid: int, groups: Sequence[int]) -> None:
         raise HopsealError(f"cannot become user {uid}: {error.strerror}") from None
 
 
+def _is_terminal(device: int) -> bool:
+    return Path(f"/sys/dev/char/{os.major(device)}:{os.minor(device)}/subsystem").resolve().name == "tty"
+
+
 def become_owner(folder: Path, ports: Sequence[str]) -> None:
     """As root, take on the folder's owner, with that user's groups and those of the ports."""
     status = folder.stat()
@@ -73,7 +78,9 @@ def become_owner(folder: Path, ports: Sequence[str]) -> None:
         gid, groups = user.pw_gid, set(os.getgrouplist(user.pw_name, user.pw_gid))
     for port in ports:
         with contextlib.suppress(OSError):
-            groups |= {Path(port).stat().st_gid} - {0}
+            # The name may be a link that this user can point at any file.
+            if stat.S_ISCHR((device := Path(port).stat()).st_mode) and _is_terminal(device.st_rdev):
+                groups |= {device.st_gid} - {0}
     _become(status.st_uid, gid, sorted(groups))
 
 
