@@ -6,6 +6,7 @@ import secrets
 import struct
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import cbor2
 from cryptography.exceptions import InvalidSignature
@@ -108,7 +109,7 @@ class Verifier:
     def verify(self, event: Mapping[str, object]) -> SignedReading:
         """Check a sink's "signed" event. Raises RefusedError."""
         sender, credential, message = (_bytes(event, k) for k in ("from", "credential", "message"))
-        subject, serial, key = self._holder(credential)
+        subject, serial, key, _ = holder_of(credential, self._authority)
         if subject != sender.hex().upper():
             raise RefusedError("address")
         if serial in self.revoked:
@@ -125,21 +126,30 @@ class Verifier:
                 return SignedReading(sender, serial, boot, seq, hundredths / 100)
         raise RefusedError("malformed")
 
-    def _holder(self, credential: bytes) -> tuple[str, int, ec.EllipticCurvePublicKey]:
-        match _open(credential, self._authority, b"hopseal credential", "credential"):
-            case {
-                2: str(subject),
-                7: bytes(serial),
-                8: {1: {1: 2, -1: 1, -2: bytes(x), -3: bool(odd)}},
-                -65537: [1, int()],
-            }:
-                point = bytes([2 + odd]) + x
-                try:
-                    key = ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), point)
-                except ValueError:
-                    raise RefusedError("credential") from None
-                return subject, int.from_bytes(serial, "big"), key
-        raise RefusedError("credential")
+
+class Holder(NamedTuple):
+    subject: str
+    serial: int
+    key: ec.EllipticCurvePublicKey
+    role: int
+
+
+def holder_of(credential: bytes, authority: ec.EllipticCurvePublicKey) -> Holder:
+    """Verify a credential. Raises RefusedError."""
+    match _open(credential, authority, b"hopseal credential", "credential"):
+        case {
+            2: str(subject),
+            7: bytes(serial),
+            8: {1: {1: 2, -1: 1, -2: bytes(x), -3: bool(odd)}},
+            -65537: [1, int(role)],
+        }:
+            point = bytes([2 + odd]) + x
+            try:
+                key = ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), point)
+            except ValueError:
+                raise RefusedError("credential") from None
+            return Holder(subject, int.from_bytes(serial, "big"), key, role)
+    raise RefusedError("credential")
 
 
 def _bytes(event: Mapping[str, object], name: str) -> bytes:

@@ -9,6 +9,7 @@ import os
 import secrets
 import sys
 from collections.abc import Callable, Iterable
+from ipaddress import IPv6Address, IPv6Network
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -35,6 +36,7 @@ from hopseal.fleet.folder import Folder
 from hopseal.fleet.inventory import WAYS_TO_NAME, Entry, Inventory
 from hopseal.fleet.link import Link
 from hopseal.fleet.view import plain_table
+from hopseal.gateway import identity
 from hopseal.gateway.files import kept_prefix
 from hopseal.gateway.router import node_address
 from hopseal.settings import Setting, Settings
@@ -106,6 +108,8 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="a new folder")
     parser.add_argument("--encoding", help="of a file that is not Unicode, such as cp1252")
     _add_issuing(parser)
+
+    add("gateway-key", _gateway_key, "give the folder's gateway a credential, or a new one")
 
     parser = add("list", _list, "list the credentials that were issued")
     parser.add_argument("--format", choices=("table", "csv", "json"), default="table")
@@ -229,6 +233,15 @@ def _factory(args: argparse.Namespace) -> None:
     _warn(factory.warnings(batch))
 
 
+def _gateway_key(args: argparse.Namespace) -> None:
+    made, new = identity.issue(args.network)
+    path = args.network.path / identity.FILE
+    if new:
+        print(f"Wrote {path}, with serial {made.serial}. A gateway reads it when it starts.")
+    else:
+        print(f"{path} is valid. To replace it, first run `hopseal revoke serial:{made.serial}`.")
+
+
 def _described(entry: Entry) -> dict[str, object]:
     return entry.model_dump(exclude={"delivered"}) | {"state": entry.state}
 
@@ -251,6 +264,10 @@ def _list(args: argparse.Namespace) -> None:
         Console(width=None if sys.stdout.isatty() else 200).print(table)
 
 
+def _address(prefix: IPv6Network | None, entry: Entry) -> IPv6Address | None:
+    return node_address(prefix, entry.eui64) if prefix and entry.role != "gateway" else None
+
+
 def _inspect(args: argparse.Namespace) -> None:
     inventory = args.network.read()
     revoked = len(inventory.revoked_serials())
@@ -263,7 +280,7 @@ def _inspect(args: argparse.Namespace) -> None:
     blocks = [network | {"prefix": prefix}]
     if args.node:
         blocks = [
-            _described(entry) | {"address": prefix and node_address(prefix, entry.eui64)}
+            _described(entry) | {"address": _address(prefix, entry)}
             for entry in inventory.find(args.node)
         ]
     lines = ([f"{k:19}{v}" for k, v in block.items() if v is not None] for block in blocks)

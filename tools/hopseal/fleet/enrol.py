@@ -41,6 +41,10 @@ class Request:
     reissue: bool = False
 
 
+def address_of_key(key: ec.EllipticCurvePublicKey) -> bytes:
+    return _LOCAL_UNICAST + hashlib.sha256(compressed_point(key)).digest()[:7]
+
+
 def enrol(folder: Folder, link: Link, request: Request) -> Entry:
     """Record the credential, then deliver it and the list. Run it again if it is cut short."""
     authority = folder.authority()
@@ -74,8 +78,7 @@ def _enrol_blank(
     earlier = next((entry for entry in attempts.entries if _is_named(entry, request)), None)
 
     key = _public_key(link.command("enrol begin"))
-    digest = hashlib.sha256(compressed_point(key)).digest()
-    address = request.address or _LOCAL_UNICAST + digest[:7]
+    address = request.address or address_of_key(key)
     entry = inventory.add(request.name, address, request.role, key, "console", earlier)
     attempts.mark(entry, uncommitted=True)
     folder.save(inventory)

@@ -22,6 +22,8 @@ SERIAL_BLOCK = 1_000_000
 
 WAYS_TO_NAME = ("name", "eui64", "serial")
 
+Method = Literal["console", "factory", "local"]
+
 _Point = Annotated[str, Field(pattern="^0[23][0-9a-f]{64}$")]
 
 
@@ -37,9 +39,9 @@ class Entry(BaseModel):
     serial: int = Field(gt=0)
     name: Annotated[str, AfterValidator(fields.node_name)]
     eui64: str = Field(pattern="^[0-9a-f]{16}$")
-    role: Literal["sink", "router", "leaf"]
+    role: Literal["sink", "router", "leaf", "gateway"]
     public_key: _Point
-    method: Literal["console", "factory"]
+    method: Method
     issued: str
     delivered: bool = False
     """False until its node or its file is known to have it. It is valid either way."""
@@ -81,12 +83,14 @@ class Inventory(BaseModel):
         self,
         name: str,
         address: bytes,
-        role: Role,
+        role: Role | None,
         key: ec.EllipticCurvePublicKey,
-        method: Literal["console", "factory"],
+        method: Method,
         attempt: Entry | None = None,
     ) -> Entry:
         """Take the next serial number. Save the inventory before the credential goes anywhere.
+
+        A gateway has no `role`, since it is not a node.
 
         With `attempt`, an entry that never arrived, take over that entry and its number. Revoking
         the node then covers both credentials, in one place on the list.
@@ -98,7 +102,7 @@ class Inventory(BaseModel):
                 "serial": attempt.serial if attempt else self.next_serial,
                 "name": name,
                 "eui64": address.hex(),
-                "role": role.name.lower(),
+                "role": "gateway" if role is None else role.name.lower(),
                 "public_key": compressed_point(key).hex(),
                 "method": method,
                 "issued": timestamp(),

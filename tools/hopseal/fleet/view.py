@@ -131,6 +131,7 @@ class View:
             address
             for address, entry in self._entries.items()
             if not entry.revoked_in
+            and entry.role != "gateway"
             and (entry.delivered or address in versions)
             and (self.disputed or (versions.get(address) or 0) < self._latest_list)
         ]

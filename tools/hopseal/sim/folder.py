@@ -12,6 +12,7 @@ from hopseal.fleet import files, keyfile
 from hopseal.fleet.folder import Folder
 from hopseal.fleet.inventory import Inventory
 from hopseal.gateway import files as gateway_files
+from hopseal.gateway import identity
 from hopseal.sim import network
 from hopseal.sim.scenario import Scenario
 
@@ -55,7 +56,12 @@ def write(scenario: Scenario, out_dir: Path) -> Folder:
     folder.path.mkdir(files.OWNER_ONLY_FOLDER, exist_ok=True)
     (folder.path / _MARK).write_text(_MARK_TEXT)
     files.replace(folder.key_path, keyfile.encode(network.authority(seed).key, None))
-    folder.save(inventory_of(scenario))
+    inventory = inventory_of(scenario)
+    inventory.next_serial = network.serial_number(len(scenario.nodes))
+    gateway = identity.enter(inventory, network.authority(seed), network.gateway_key(seed))
+    inventory.entries[-1].delivered = True
+    folder.save(inventory)
+    identity.save(folder, gateway)
     with contextlib.suppress(gateway_files.BusyError), gateway_files.claimed(folder.path):
         gateway_files.clear_store(folder.path)
         gateway_files.keep_prefix(folder.path, prefix_of(seed))

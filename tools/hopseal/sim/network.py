@@ -32,6 +32,10 @@ def node_key(seed: int, index: int) -> ec.EllipticCurvePrivateKey:
     return _derive_key(seed, f"node {serial_number(index)}")
 
 
+def gateway_key(seed: int) -> ec.EllipticCurvePrivateKey:
+    return _derive_key(seed, "gateway")
+
+
 def serial_number(index: int) -> int:
     return index + 1
 
