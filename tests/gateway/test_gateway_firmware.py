@@ -47,6 +47,10 @@ def test_wireshark_expands_the_prefix_as_the_nodes_do(site, host_program):
     simulation = site.simulate(CHAIN)
     site.gateway("sink", options=TUN)
     site.reach("leaf", *LARGEST)
+    # The files are written once a second, and each node makes a reading that often.
+    log = site.out / "leaf.log"
+    made = log.read_text().count('"made"')
+    wait_until(lambda: log.read_text().count('"made"') > made + 2)
     simulation.terminate()
     simulation.wait()
     options = f" -o 6lowpan.context0:{site.prefix} -n -Y icmpv6 -T fields"

@@ -70,7 +70,12 @@ def test_a_gateway_event_needs_a_gateway(simulate, capsys):
 def test_a_live_run_sums_up_and_leaves_a_network_folder_and_no_ports(simulate, tmp_path):
     assert simulate("--engine", "host", "--live", duration="1s")["firmware"] == "host"
     folder = Folder(tmp_path / "out" / "network")
-    assert [entry.name for entry in folder.read().entries] == ["sink", "router", "leaf", "gateway-4"]
+    assert [entry.name for entry in folder.read().entries] == [
+        "sink",
+        "router",
+        "leaf",
+        "gateway-4",
+    ]
     assert folder.authority()
     assert not [path for path in (tmp_path / "out").iterdir() if path.suffix == ".pty"]
 

@@ -106,6 +106,7 @@ def _introduce(scenario: Scenario, out: Path) -> None:
         if node.collects
     ]
     command = ["hopseal", "gateway", *sinks, "--network", str(out / folder.NAME)]
+    wireshark.copy_dissector(out)
     print(f"Live for {format_time(scenario.values.duration)}; Ctrl-C ends. In another terminal:")
     print(f"  {shlex.join(command)}", flush=True)
 

@@ -64,7 +64,10 @@ def _become(uid: int, gid: int, groups: Sequence[int]) -> None:
 
 
 def _is_terminal(device: int) -> bool:
-    return Path(f"/sys/dev/char/{os.major(device)}:{os.minor(device)}/subsystem").resolve().name == "tty"
+    return (
+        Path(f"/sys/dev/char/{os.major(device)}:{os.minor(device)}/subsystem").resolve().name
+        == "tty"
+    )
 
 
 def become_owner(folder: Path, ports: Sequence[str]) -> None:

@@ -91,7 +91,13 @@ def simulate(
         elif scenario.values.gateway:
             station = Station(scenario, timeline, planned, out_dir)
             planned = stack.enter_context(station.attached())
-        run_engine(planned, out_dir, progress, unmodelled)
+        try:
+            run_engine(planned, out_dir, progress, unmodelled)
+        except KeyboardInterrupt:
+            # This is how most live runs end, and their capture is still worth reading.
+            if on_live:
+                _write_key_table([History.read(out_dir / n.log_name) for n in nodes], out_dir)
+            raise
     if terminals and engine == "renode":
         early += [
             f"{scenario.nodes[index].name!r} had a gateway: its log, and so the summary, lack what "
@@ -102,8 +108,7 @@ def simulate(
     histories = [History.read(out_dir / node.log_name) for node in nodes]
     run = Run(engine, scenario, timeline, nodes, histories, station.outcome() if station else None)
     summary = summarise(run, out_dir)
-    if table := key_table(histories):
-        (out_dir / KEY_TABLE).write_text(table, "ascii")
+    table = _write_key_table(histories, out_dir)
     text = json.dumps(summary.as_json(), indent=2, ensure_ascii=False)
     (out_dir / SUMMARY_JSON).write_text(text + "\n", "utf-8")
     return Result(summary, early + _warnings(run), bool(table), run)
@@ -133,6 +138,12 @@ def key_table(histories: Iterable[History]) -> str:
         if _AES_KEY.fullmatch(key) and 0 <= index <= 255
     )
     return "".join(rows)
+
+
+def _write_key_table(histories: Iterable[History], out_dir: Path) -> str:
+    if table := key_table(histories):
+        (out_dir / KEY_TABLE).write_text(table, "ascii")
+    return table
 
 
 def _prepare(out_dir: Path, nodes: Iterable[plan.Node]) -> None:
