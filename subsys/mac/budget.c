@@ -24,7 +24,12 @@ static const struct {
 	[HOPSEAL_FOR_JOINING] = {HOPSEAL_BUDGET_REPAIR, {24, 2}},
 };
 
+/* While a whole network forms at once, many calls and handshakes are in vain. */
+#define FORMING          HOPSEAL_SECONDS(300)
+#define FORMING_DISCOUNT 4
+
 #define FLOOD_DRAWN     HOPSEAL_MS(2500)
+#define LULL            HOPSEAL_SECONDS(8)
 #define HANDSHAKE_WORTH HOPSEAL_SECONDS(1)
 
 static uint64_t debt(const struct hopseal_mac *mac, enum hopseal_budget_kind kind)
@@ -42,7 +47,10 @@ bool hopseal_budget_is_flooded(const struct hopseal_mac *mac)
 bool hopseal_budget_allows(const struct hopseal_mac *mac, enum hopseal_purpose purpose)
 {
 	enum hopseal_budget_kind kind = (enum hopseal_budget_kind)limits[purpose].budget;
-	uint8_t seconds = limits[purpose].seconds[hopseal_budget_is_flooded(mac)];
+	/* Other orphans' calls can draw as much as a flood does, but they leave gaps. */
+	bool lull = purpose == HOPSEAL_FOR_JOINING &&
+		    mac->env->now > mac->windows.strangers.heard_at + LULL;
+	uint8_t seconds = limits[purpose].seconds[hopseal_budget_is_flooded(mac) && !lull];
 
 	return hopseal_window_own_ms(mac) == 0 ||
 	       debt(mac, kind) < HOPSEAL_SECONDS(seconds) * shares[kind];
@@ -50,6 +58,9 @@ bool hopseal_budget_allows(const struct hopseal_mac *mac, enum hopseal_purpose p
 
 void hopseal_budget_charge(struct hopseal_mac *mac, enum hopseal_budget_kind kind, uint64_t us)
 {
+	if (mac->env->now < mac->env->started_at + FORMING) {
+		us /= FORMING_DISCOUNT;
+	}
 	if (hopseal_window_own_ms(mac) != 0 && mac->env->now >= mac->windows.open_until &&
 	    !mac->windows.held_open) {
 		mac->windows.budgets[kind].full_at =

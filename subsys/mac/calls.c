@@ -225,8 +225,8 @@ void hopseal_call_ended(struct hopseal_mac *mac, const struct hopseal_transmissi
 	struct hopseal_aim *aim;
 
 	if (tx->link == HOPSEAL_NO_LINK) {
-		if (tx->traffic == HOPSEAL_TRAFFIC_OPEN && hopseal_window_own_ms(mac) != 0) {
-			hopseal_strangers_answered(mac, delivered);
+		if (tx->traffic <= HOPSEAL_TRAFFIC_OPEN_ONCE && hopseal_window_own_ms(mac) != 0) {
+			hopseal_strangers_answered(mac, delivered && tx->frame.ack_request);
 		}
 		return;
 	}

@@ -179,6 +179,8 @@ struct hopseal_strangers {
 	/* Whose wake-up frame came last, and when. */
 	struct hopseal_addr caller;
 	uint64_t called_at;
+	/* When any of them last sent a frame. */
+	uint64_t heard_at;
 };
 
 enum hopseal_budget_kind {

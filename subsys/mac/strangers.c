@@ -23,6 +23,7 @@ bool hopseal_strangers_admit(struct hopseal_mac *mac)
 	if (hopseal_window_own_ms(mac) == 0 || mac->receiver.invites) {
 		return true;
 	}
+	mac->windows.strangers.heard_at = mac->env->now;
 	if (!hopseal_budget_allows(mac, HOPSEAL_FOR_STRANGER)) {
 		return false;
 	}
@@ -43,6 +44,7 @@ void hopseal_strangers_called(struct hopseal_mac *mac, const struct hopseal_addr
 {
 	mac->windows.strangers.caller = *caller;
 	mac->windows.strangers.called_at = mac->env->now;
+	mac->windows.strangers.heard_at = mac->env->now;
 	listen_for(mac, HOPSEAL_LINGER_US);
 }
 
@@ -65,6 +67,7 @@ void hopseal_strangers_announced(struct hopseal_mac *mac, uint64_t at)
 {
 	struct hopseal_strangers *s = &mac->windows.strangers;
 
+	s->heard_at = mac->env->now;
 	if (hopseal_budget_allows(mac, HOPSEAL_FOR_STRANGER) &&
 	    (s->broadcast_at == 0 || mac->env->now >= s->broadcast_at + BROADCAST_LATE)) {
 		s->broadcast_at = at;

@@ -19,6 +19,8 @@
 /* In percent of a delivery. A frame that we sent so lately may yet be pushed back. */
 #define UNSETTLED         200
 #define UNSETTLED_CROWDED 1600
+/* That word may have to wait for windows. */
+#define UNSETTLED_WINDOWS 8
 /* How long the start of a datagram for a sleeper waits for its next fragment. */
 #define GATHER_TIME       HOPSEAL_SECONDS(5)
 /* A first fragment covers at least this much more than a later one, since it is compressed. */
@@ -104,6 +106,9 @@ static size_t taken(struct hopseal_mesh *mesh, bool can_wait)
 	uint64_t now = mesh->env->now;
 	size_t count = mesh->waiting;
 
+	if (mesh->offer.depth > 1) {
+		unsettled += UNSETTLED_WINDOWS * HOPSEAL_MS(hopseal_window_longest_ms(mesh->mac));
+	}
 	HOPSEAL_EACH_PIECE(mesh, piece) {
 		if (piece->state == HOPSEAL_PIECE_SENT) {
 			count += can_wait && now < piece->at + unsettled;
@@ -122,7 +127,12 @@ static bool make_room(struct hopseal_mesh *mesh, const struct hopseal_addr *fina
 	size_t kept = 0;
 
 	if (hopseal_addr_equal(final, &hopseal_addr_sink)) {
-		kept = can_wait ? KEPT_FROM_ASCENT : 0;
+		/* What a leaf makes after an outage must not displace what may yet be pushed back.
+		 */
+		bool orphan = hopseal_mesh_is_asleep(mesh) && mesh->parent == HOPSEAL_NO_LINK &&
+			      mesh->had_sleeping_parent;
+
+		kept = can_wait || orphan ? KEPT_FROM_ASCENT : 0;
 	} else if (sleeper_of(mesh, final) != HOPSEAL_NO_LINK) {
 		kept = share > COMMAND_PIECES ? KEPT_FROM_SLEEPERS : KEPT_FROM_COMMANDS;
 	}
@@ -135,7 +145,11 @@ static bool make_room(struct hopseal_mesh *mesh, const struct hopseal_addr *fina
 		}
 		hopseal_queue_drop(mesh, victim, HOPSEAL_REASON_QUEUE_FULL);
 	}
-	return taken(mesh, can_wait) + pieces <= CONFIG_HOPSEAL_QUEUE_FRAMES;
+	/* Among sleeping routers a push-back comes so late that no frame may take its place. */
+	return taken(mesh, can_wait || (mesh->offer.depth > 1 &&
+					hopseal_window_longest_ms(mesh->mac) != 0)) +
+		       pieces <=
+	       CONFIG_HOPSEAL_QUEUE_FRAMES;
 }
 
 bool hopseal_admit_own(struct hopseal_mesh *mesh, const struct hopseal_addr *final, size_t pieces)

@@ -67,7 +67,7 @@ void hopseal_beacons_announce(struct hopseal_mesh *mesh, uint8_t count)
 void hopseal_beacons_restart(struct hopseal_mesh *mesh)
 {
 	hopseal_beacons_reset(mesh);
-	hopseal_beacons_announce(mesh, mesh->detached_at != HOPSEAL_NEVER);
+	hopseal_beacons_announce(mesh, mesh->detached_at != HOPSEAL_NEVER ? 2 : 0);
 	mesh->beacons.loud = LOUD_BEACONS;
 	mesh->beacons.answer_dbm = DISCOVERY_DBM;
 	mesh->beacons.answer_at = hopseal_after_about(mesh->env, HOPSEAL_SEARCH_WINDOW);

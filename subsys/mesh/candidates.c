@@ -56,6 +56,14 @@ static bool needs_handshake(const struct hopseal_mesh *mesh, const struct hopsea
 	       (link != mesh->parent && hopseal_keymgmt_is_doubted(mesh->keymgmt, link));
 }
 
+/* A handshake with a sleeping router outlasts the first bans, so those alone give no other a turn.
+ */
+static uint64_t rank_of(const struct hopseal_hint *hint)
+{
+	return (uint64_t)hopseal_hint_total(hint) *
+	       (hint->offer.wake_ms != 0 ? 1U + hint->failures : 1U);
+}
+
 struct hopseal_hint *hopseal_best_hint(struct hopseal_mesh *mesh, uint8_t samples,
 				       enum hopseal_scope scope)
 {
@@ -66,7 +74,7 @@ struct hopseal_hint *hopseal_best_hint(struct hopseal_mesh *mesh, uint8_t sample
 			(void)hopseal_parent_has_come(mesh, hint->banned_until);
 		}
 		if (hint->path.weight >= samples && hopseal_hint_is_usable(mesh, hint) &&
-		    (best == NULL || hopseal_hint_total(hint) < hopseal_hint_total(best)) &&
+		    (best == NULL || rank_of(hint) < rank_of(best)) &&
 		    (scope != HOPSEAL_ANSWERS || hint->heard_at >= mesh->search.sent_at) &&
 		    is_candidate(mesh, &hint->addr, &hint->offer, scope) &&
 		    needs_handshake(mesh, &hint->addr)) {

@@ -146,7 +146,9 @@ enum hopseal_reason hopseal_mesh_beacon(struct hopseal_mesh *mesh, int link,
 	     lacks_our_list(mesh, &b))) {
 		hopseal_beacons_answer(mesh, b.dbm, (b.seeks & HOPSEAL_SEEKS_BRIEFLY) != 0);
 	}
-	if ((b.seeks & HOPSEAL_SEEKS_AS_ROUTER) != 0) {
+	/* Our answer waits for that check, which a brief search would not. */
+	if ((b.seeks & (HOPSEAL_SEEKS_AS_ROUTER | HOPSEAL_SEEKS_BRIEFLY)) ==
+	    HOPSEAL_SEEKS_AS_ROUTER) {
 		hopseal_reports_check_parent(mesh);
 	}
 	if (b.offer.depth == HOPSEAL_DEPTH_MAX && !hopseal_mesh_has_route(mesh)) {

@@ -74,12 +74,16 @@ void hopseal_dozing_attached(struct hopseal_mesh *mesh)
 	uint64_t full_at = HOPSEAL_MAX(mesh->welcomes_full_at, now) + WELCOME_SPACING;
 	bool first = mesh->detached_at == HOPSEAL_NEVER;
 
-	if ((first || (mesh->had_leaves && now >= mesh->detached_at + WELCOME_AFTER)) &&
-	    full_at <= now + WELCOME_BURST &&
+	if (!(first || now >= mesh->detached_at + WELCOME_AFTER) || full_at > now + WELCOME_BURST) {
+		return;
+	}
+	mesh->welcomes_full_at = full_at;
+	if ((first || mesh->had_sleepers) &&
 	    hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_LOOKING)) {
-		mesh->welcomes_full_at = full_at;
 		stay_awake(mesh, WELCOME);
 	}
+	/* The other orphans' searches may have used up what their handshakes now need. */
+	hopseal_budget_proved(mesh->mac, false);
 }
 
 void hopseal_dozing_service(struct hopseal_mesh *mesh)
@@ -93,7 +97,9 @@ void hopseal_dozing_service(struct hopseal_mesh *mesh)
 	for (int link = 0; link < mesh->env->link_end; link++) {
 		if (link == mesh->parent || mesh->links[link].child) {
 			needed |= !hopseal_mesh_knows_windows(mesh, link);
-			mesh->had_leaves |= hopseal_mesh_sleeps(mesh, link);
+			mesh->had_sleepers |=
+				link != mesh->parent && (hopseal_mesh_sleeps(mesh, link) ||
+							 hopseal_mesh_peer_dozes(mesh, link));
 			grace = HOPSEAL_MAX(grace, 2 * hopseal_mac_peer_sleep(mesh->mac, link));
 		}
 	}

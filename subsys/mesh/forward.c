@@ -61,10 +61,13 @@ static bool has_returned(struct hopseal_mesh *mesh, const struct hopseal_piece *
  */
 static bool has_way_on(struct hopseal_mesh *mesh, int link, const struct hopseal_addr *final)
 {
-	if (hopseal_route_find(mesh, final) == link) {
+	bool came_back = hopseal_route_find(mesh, final) == link;
+
+	if (came_back) {
 		hopseal_route_forget_to(mesh, final);
 	}
-	return !hopseal_mesh_is_sink(mesh) ||
+	/* At the sink it waits, since word of the new route is on its way. */
+	return !hopseal_mesh_is_sink(mesh) || came_back ||
 	       hopseal_route_next_hop(mesh, final) != HOPSEAL_NO_LINK;
 }
 

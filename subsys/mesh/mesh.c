@@ -6,7 +6,9 @@
 
 #include <errno.h>
 
-#define SPARE_LINK_LIFE HOPSEAL_SECONDS(5)
+#define SPARE_LINK_LIFE    HOPSEAL_SECONDS(5)
+/* A sleeping router gets so many of its intervals more. */
+#define SPARE_LINK_WINDOWS 30
 
 void hopseal_mesh_init(struct hopseal_mesh *mesh, struct hopseal_env *env,
 		       struct hopseal_linksec *linksec, struct hopseal_mac *mac,
@@ -43,7 +45,9 @@ static void drop_spare_links(struct hopseal_mesh *mesh)
 
 		if (link != mesh->parent && hopseal_linksec_is_up(mesh->linksec, link) && !tells &&
 		    hopseal_due(mesh->env,
-				hopseal_keymgmt_keyed_at(mesh->keymgmt, link) + SPARE_LINK_LIFE)) {
+				hopseal_keymgmt_keyed_at(mesh->keymgmt, link) + SPARE_LINK_LIFE +
+					SPARE_LINK_WINDOWS * HOPSEAL_MS(hopseal_window_peer_ms(
+								     mesh->mac, link)))) {
 			hopseal_keymgmt_drop(mesh->keymgmt, link);
 		}
 	}

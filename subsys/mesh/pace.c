@@ -14,10 +14,12 @@
 #include "mesh/internal.h"
 
 /* A frame is costly from this many busy channels on, where a missed ACK counts twice. */
-#define COSTLY        6
-#define SPREAD_STEP   50
-#define SPREAD_MIN_MS 100
-#define SPREAD_MAX_MS 3000
+#define COSTLY         6
+#define SPREAD_STEP    50
+#define SPREAD_MIN_MS  100
+/* A longer gap gives few frames to judge by, so on a quiet channel it shrinks fast. */
+#define SPREAD_LONG_MS 500
+#define SPREAD_MAX_MS  3000
 
 #define PERIOD_MS       2000
 #define CROWDED_FRAMES  12
@@ -70,6 +72,8 @@ void hopseal_pace_tried(struct hopseal_mesh *mesh, const struct hopseal_transmis
 		ms += ms + SPREAD_STEP;
 	} else if (2 * tx->misses + tx->busy >= COSTLY) {
 		ms += ms / 2 + SPREAD_STEP;
+	} else if (ms > SPREAD_LONG_MS && tx->busy == 0 && !hopseal_mac_is_crowded(mesh->mac)) {
+		ms /= 2;
 	} else {
 		ms -= (ms + 7) / 8;
 	}

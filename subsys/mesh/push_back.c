@@ -30,6 +30,16 @@ bool hopseal_push_back_works(const struct hopseal_mesh *mesh, int link)
 	       0;
 }
 
+/* Moves the start of the window up, as far as is needed and no refused frame falls out. */
+static void make_way(struct hopseal_mesh_link *l, uint8_t sequence)
+{
+	while ((int8_t)(sequence - l->refused.first) >= WINDOW && (l->refused.frames & 1U) == 0) {
+		l->refused.first++;
+		l->refused.frames >>= 1;
+		l->telling >>= 1;
+	}
+}
+
 bool hopseal_push_back(struct hopseal_mesh *mesh, int link, uint8_t sequence)
 {
 	struct hopseal_refused *refused = &mesh->links[link].refused;
@@ -37,6 +47,7 @@ bool hopseal_push_back(struct hopseal_mesh *mesh, int link, uint8_t sequence)
 	if (refused->frames == 0) {
 		refused->first = sequence - BEHIND;
 	}
+	make_way(&mesh->links[link], sequence);
 	if (!hopseal_push_back_works(mesh, link) ||
 	    (uint8_t)(sequence - refused->first) >= WINDOW) {
 		return false;
@@ -114,8 +125,10 @@ static bool waits_with(const struct hopseal_piece *piece, const struct hopseal_p
 void hopseal_push_back_obey(struct hopseal_mesh *mesh, struct hopseal_piece *piece)
 {
 	int most = hopseal_mesh_is_asleep(mesh) ? DOUBLINGS_ASLEEP : DOUBLINGS;
-	uint64_t spacing = hopseal_mesh_time(mesh, piece->link, HOLD_SPACING);
-	uint64_t hold = hopseal_mesh_time(mesh, piece->link, HOLD_FIRST)
+	/* If we sleep, the next refusal has to wait for our window, and can name only so many. */
+	uint64_t own = HOPSEAL_MS(hopseal_window_own_ms(mesh->mac));
+	uint64_t spacing = HOPSEAL_MAX(hopseal_mesh_time(mesh, piece->link, HOLD_SPACING), own / 2);
+	uint64_t hold = HOPSEAL_MAX(hopseal_mesh_time(mesh, piece->link, HOLD_FIRST), 2 * own)
 			<< HOPSEAL_MIN(piece->refusals, most);
 
 	/* With a new number, it does not pass for a copy. */
@@ -149,6 +162,7 @@ enum hopseal_reason hopseal_mesh_push_back(struct hopseal_mesh *mesh, int link,
 	struct hopseal_refused now;
 	int missed = -1;
 	uint32_t news;
+	uint8_t moved;
 
 	now.first = (uint8_t)hopseal_cbor_get_uint(r, UINT8_MAX);
 	now.frames = hopseal_cbor_get_uint(r, UINT32_MAX);
@@ -159,7 +173,8 @@ enum hopseal_reason hopseal_mesh_push_back(struct hopseal_mesh *mesh, int link,
 		return HOPSEAL_REASON_MESSAGE_MALFORMED;
 	}
 	/* It repeats itself until our radio has acknowledged it. */
-	news = now.first == last->first ? now.frames & ~last->frames : now.frames;
+	moved = now.first - last->first;
+	news = moved < WINDOW ? now.frames & ~(last->frames >> moved) : now.frames;
 	*last = now.frames != 0 ? now : *last;
 	HOPSEAL_EACH_PIECE(mesh, piece) {
 		uint8_t bit = piece->sequence - now.first;

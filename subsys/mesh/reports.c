@@ -128,6 +128,15 @@ static bool next_probe(struct hopseal_mesh *mesh, struct hopseal_message *messag
 	return true;
 }
 
+/* A searcher does not listen for as long as it takes to ask a parent that sleeps. */
+static bool is_route_in_doubt(const struct hopseal_mesh *mesh)
+{
+	return mesh->links[mesh->parent].failures > 0 ||
+	       (!hopseal_mesh_peer_dozes(mesh, mesh->parent) &&
+		(mesh->probe_at <= mesh->env->now + CHECK_JITTER ||
+		 !hopseal_mac_is_free(mesh->mac, mesh->parent)));
+}
+
 bool hopseal_mesh_next_message(struct hopseal_mesh *mesh, struct hopseal_message *message)
 {
 	for (int link = 0; link < mesh->env->link_end; link++) {
@@ -148,10 +157,7 @@ bool hopseal_mesh_next_message(struct hopseal_mesh *mesh, struct hopseal_message
 	    (!hopseal_mesh_is_sink(mesh) && !hopseal_mesh_is_settled(mesh))) {
 		return hopseal_search_next(mesh, message);
 	}
-	/* A route that is in doubt is not advertised. */
-	return (hopseal_mesh_is_sink(mesh) || (mesh->links[mesh->parent].failures == 0 &&
-					       mesh->probe_at > mesh->env->now + CHECK_JITTER &&
-					       hopseal_mac_is_free(mesh->mac, mesh->parent))) &&
+	return (hopseal_mesh_is_sink(mesh) || !is_route_in_doubt(mesh)) &&
 	       hopseal_beacons_next(mesh, message);
 }
 

@@ -15,6 +15,18 @@ static bool is_recent(const struct hopseal_mesh *mesh, const struct hopseal_rout
 	return hopseal_mesh_uptime_s(mesh) - route->heard_s <= seconds;
 }
 
+/* We sleep through the beacons which would show that a child has rebooted and gone elsewhere. */
+static void question_child(struct hopseal_mesh *mesh, const struct hopseal_addr *addr, int via)
+{
+	int link = hopseal_linksec_find(mesh->linksec, addr);
+
+	if (link != HOPSEAL_NO_LINK && link != via && mesh->links[link].child &&
+	    !hopseal_mesh_sleeps(mesh, link)) {
+		mesh->links[link].report_wanted = true;
+		hopseal_keymgmt_doubt(mesh->keymgmt, link);
+	}
+}
+
 void hopseal_route_learn(struct hopseal_mesh *mesh, const struct hopseal_addr *to, int link)
 {
 	struct hopseal_route *oldest = mesh->routes;
@@ -38,6 +50,9 @@ void hopseal_route_learn(struct hopseal_mesh *mesh, const struct hopseal_addr *t
 		if (route->via != 0 && is_recent(mesh, route, ROUTE_LIFE_S)) {
 			hopseal_count(mesh->env, HOPSEAL_REASON_ROUTE_EVICTED);
 		}
+	}
+	if (hopseal_mesh_dozes(mesh) && route->via != link + 1) {
+		question_child(mesh, to, link);
 	}
 	*route = (struct hopseal_route){
 		.to = *to, .heard_s = hopseal_mesh_uptime_s(mesh), .via = (uint8_t)(link + 1)};

@@ -28,8 +28,10 @@
 /* This also bounds how long a revoked parent can keep a leaf from hearing of the list. */
 #define LOOK_EVERY   HOPSEAL_SECONDS(360)
 
-/* A leaf that has heard of no sleeping router calls them from this round on, in case. */
+/* A node that has heard of no sleeping router calls them from this round on, in case. */
 #define BLIND_ROUND       5
+#define BLIND_EVERY       8
+#define BLIND_QUIET       HOPSEAL_SECONDS(5)
 /* Every so many calls are long enough for any interval. */
 #define LONG_CALL_EVERY   4
 /* From one survey to the next, and the first after we had to take any parent. */
@@ -100,6 +102,23 @@ static void plan_full(struct hopseal_mesh *mesh)
 			    hopseal_mac_sleeps(mesh->mac) ? DOUBLINGS_ASLEEP : DOUBLINGS);
 }
 
+/* Whether to call in case there are sleeping routers, although we have heard of none. */
+static bool calls_blindly(const struct hopseal_mesh *mesh)
+{
+	const struct hopseal_search *s = &mesh->search;
+	bool now_and_then = s->fulls % BLIND_EVERY == 0;
+
+	if (!HOPSEAL_HAS_WINDOWS || !hopseal_mesh_is_stranded(mesh)) {
+		return false;
+	}
+	if (hopseal_mesh_is_asleep(mesh)) {
+		return s->full_round > BLIND_ROUND && (!mesh->offer.numbered || now_and_then);
+	}
+	/* Where other routers search too, a network is forming, and calls would be in its way. */
+	return s->full_round >= BLIND_ROUND && mesh->detached_at == HOPSEAL_NEVER &&
+	       mesh->env->now >= mesh->check_at + BLIND_QUIET && (s->calls < 2 || now_and_then);
+}
+
 /* For how long a full search calls sleeping routers first. */
 static uint16_t call_ms(const struct hopseal_mesh *mesh)
 {
@@ -107,10 +126,8 @@ static uint16_t call_ms(const struct hopseal_mesh *mesh)
 	uint16_t ms = hopseal_window_longest_ms(mesh->mac);
 	/* Routers that have just booted with us are still awake. */
 	bool early = !mesh->offer.numbered && s->full_round <= HOPSEAL_SEARCHES_STRANDED;
-	bool blind = HOPSEAL_HAS_WINDOWS && hopseal_mesh_is_asleep(mesh) &&
-		     s->full_round > BLIND_ROUND && hopseal_mesh_is_stranded(mesh);
 
-	if (early || (ms == 0 && !blind)) {
+	if (early || (ms == 0 && !calls_blindly(mesh))) {
 		return 0;
 	}
 	if (s->calls % LONG_CALL_EVERY == LONG_CALL_EVERY - 1) {
@@ -154,6 +171,7 @@ bool hopseal_search_next(struct hopseal_mesh *mesh, struct hopseal_message *mess
 	if (!looks && hopseal_due(mesh->env, s->full_at)) {
 		plan_full(mesh);
 		calls_for = call_ms(mesh);
+		s->fulls++;
 		seeks |= hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_LOOKING)
 				 ? 0
 				 : HOPSEAL_SEEKS_BRIEFLY;

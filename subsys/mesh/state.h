@@ -193,6 +193,7 @@ struct hopseal_search {
 	uint64_t surveyed_until;
 	/* Searches that have called them since the route was lost. */
 	uint8_t calls;
+	uint8_t fulls;
 };
 
 /* A pace is the milliseconds from one frame of an origin to its next, or 0 for no limit. */
@@ -274,7 +275,7 @@ struct hopseal_mesh {
 	 */
 	uint64_t detached_at;
 	uint64_t welcomes_full_at;
-	bool had_leaves;
+	bool had_sleepers;
 	/* When to think about parents again, and the earliest for the next handshake with one. */
 	uint64_t choose_at;
 	uint64_t connect_at;

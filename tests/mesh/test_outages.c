@@ -294,6 +294,10 @@ static void run_trial(uint64_t seed)
 	t.story->observer.event = look_for_loop;
 	draw_layout(&t);
 	end = draw_outages(&t) + LEAF_BACK + ROUTE_BACK;
+	for (size_t i = 0; t.story->trace > 0 && i < t.outage_count; i++) {
+		print_error("outage: node %zu, from %.1f s to %.1f s\n", t.outages[i].node,
+			    (double)t.outages[i].off_at / 1e6, (double)t.outages[i].on_at / 1e6);
+	}
 	while (story_now(t.story) < end) {
 		step(&t);
 	}

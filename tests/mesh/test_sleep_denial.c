@@ -190,7 +190,7 @@ static void try_forgery(enum forgery forgery, bool aims)
 	flooded = usage_microamps(m[2], &start);
 	print_message("forgery %d: %.1f uA against %.1f\n", forgery, flooded, usual);
 	assert_true(flooded > usual);
-	assert_true(flooded <= (aims ? 4 : 3) * usual);
+	assert_true(flooded <= 3 * usual);
 
 	ended = story_now(story);
 	story_run(story, MINUTES(30));
@@ -205,7 +205,7 @@ static void no_flood_more_than_triples_the_current(void **state)
 	}
 }
 
-static void a_jammer_that_knows_when_the_router_listens_at_most_quadruples_it(void **state)
+static void a_jammer_that_knows_when_the_router_listens_does_no_better(void **state)
 {
 	for (enum forgery forgery = 0; forgery <= FORGERIES; forgery++) {
 		try_forgery(forgery, true);
@@ -249,7 +249,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(no_flood_more_than_triples_the_current),
-		cmocka_unit_test(a_jammer_that_knows_when_the_router_listens_at_most_quadruples_it),
+		cmocka_unit_test(a_jammer_that_knows_when_the_router_listens_does_no_better),
 		STORY(a_forged_ack_teaches_no_window),
 	};
 
