@@ -44,7 +44,7 @@ def header() -> Iterator[str]:
     for words in filter(None, (setting.values.words for setting in Setting)):
         kind = words.__name__.lower()
         prefix = "TXPOWER" if kind == "policy" else kind.upper()
-        yield f"enum hopseal_txpower_{kind} {{"
+        yield f"enum hopseal_{'plain_readings' if kind == 'plain' else f'txpower_{kind}'} {{"
         yield from (f"\tHOPSEAL_{prefix}_{word.name} = {word.value}," for word in words)
         yield "};\n"
     yield "/** Number, name, unit, least, most, whether 0 is allowed too, and words for values. */"

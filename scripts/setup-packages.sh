@@ -20,6 +20,11 @@ compiles() {
 	printf '#include <%s>\n' "$header" | "$@" -E -x c -
 }
 
+# Debian puts it in a folder that only root has on its path.
+has_mosquitto() {
+	have mosquitto || test -x /usr/sbin/mosquitto
+}
+
 has_sanitizers() {
 	find "$(clang -print-resource-dir)/lib/" -name 'libclang_rt.asan*' | grep -q .
 }
@@ -41,6 +46,8 @@ for group in "$@"; do
 		need libclang-rt-dev has_sanitizers
 		need libcmocka-dev compiles cmocka.h cc
 		need tshark have tshark
+		need mosquitto has_mosquitto
+		need mosquitto-clients have mosquitto_pub
 		need spin have spin
 		need gdb-multiarch have gdb-multiarch
 		need iproute2 have ip

@@ -65,7 +65,9 @@ extern "C" {
 	X(CHANNEL_BUSY, channel_busy)                                                              \
 	X(PUSHED_BACK, pushed_back)                                                                \
 	X(ROUTE_EVICTED, route_evicted)                                                            \
-	X(TOO_DEEP, too_deep)
+	X(TOO_DEEP, too_deep)                                                                      \
+	X(SAMPLE_DROPPED, sample_dropped)                                                          \
+	X(SEAL_BROKEN, seal_broken)
 
 #define HOPSEAL_REASON_ENUM(id, name) HOPSEAL_REASON_##id,
 

@@ -84,6 +84,17 @@ int hopseal_device_send(struct hopseal_device *device, const struct hopseal_addr
 /** @brief Read the chip's thermometer. @return 0 or a negative errno. */
 int hopseal_device_temperature(struct hopseal_device *device, int32_t *centi_celsius);
 
+/**
+ * @brief Measure the chip's supply. On Zephyr it needs CONFIG_HOPSEAL_BOARD_VALUES, as the next
+ * does.
+ *
+ * @return 0, -ENOTSUP, or another negative errno.
+ */
+int hopseal_device_supply(struct hopseal_device *device, int32_t *millivolts);
+
+/** @brief Switch the board's first LED. @return As hopseal_device_supply(). */
+int hopseal_device_led(struct hopseal_device *device, bool on);
+
 /** @brief Call the application's sample(). @return Its result, or -ENOTSUP if there is none. */
 int hopseal_device_sample(struct hopseal_device *device, int32_t *centi_celsius);
 

@@ -25,6 +25,8 @@ extern "C" {
 #define HOPSEAL_UDP_HANDSHAKE 61616
 #define HOPSEAL_UDP_READINGS  61617
 #define HOPSEAL_UDP_CONTROL   61618
+/** Only with CONFIG_HOPSEAL_VALUES. */
+#define HOPSEAL_UDP_VALUES    61620
 
 /** The most that hopseal_node_sign() takes. */
 #define HOPSEAL_SIGN_MAX_SIZE 64

@@ -22,7 +22,11 @@ struct hopseal_reading {
 	int32_t centi_celsius;
 };
 
-/** @brief Send a reading to the sink, which prints it once. @return As hopseal_device_send(). */
+/**
+ * @brief Send a reading to the sink, which prints it once.
+ *
+ * @return As hopseal_device_send(), or -ENOTSUP if the setting plain_readings is off.
+ */
 int hopseal_reading_send(struct hopseal_device *device, const struct hopseal_reading *reading);
 
 /**

@@ -40,6 +40,8 @@ enum hopseal_setting {
 	HOPSEAL_SETTING_SIGNED_INTERVAL = 11,
 	/** How often a router listens. Any other node takes it as the interval of routers near it. */
 	HOPSEAL_SETTING_WAKE_INTERVAL = 12,
+	/** Whether readings go to the sink unsealed while no gateway answers. */
+	HOPSEAL_SETTING_PLAIN_READINGS = 13,
 	HOPSEAL_SETTING_COUNT,
 };
 
@@ -53,6 +55,11 @@ enum hopseal_txpower_policy {
 enum hopseal_txpower_objective {
 	HOPSEAL_OBJECTIVE_BATTERY = 0,
 	HOPSEAL_OBJECTIVE_RADIATED = 1,
+};
+
+enum hopseal_plain_readings {
+	HOPSEAL_PLAIN_ON = 0,
+	HOPSEAL_PLAIN_OFF = 1,
 };
 
 /** Number, name, unit, least, most, whether 0 is allowed too, and words for values. */
@@ -82,7 +89,9 @@ enum hopseal_txpower_objective {
 	X(SIGNED_INTERVAL, "signed_interval", \
 	  MS, 1000, 2073600000, true, NULL) \
 	X(WAKE_INTERVAL, "wake_interval", \
-	  MS, 100, 2000, true, NULL)
+	  MS, 100, 2000, true, NULL) \
+	X(PLAIN_READINGS, "plain_readings", \
+	  COUNT, 0, 1, false, "on", "off", NULL)
 
 /* clang-format on */
 

@@ -78,7 +78,7 @@ int hopseal_values_declare(struct hopseal_device *device, const struct hopseal_v
 int hopseal_value_report(struct hopseal_device *device, const struct hopseal_value *value,
 			 int32_t sample, uint32_t *number);
 
-/** @return Whether the node has a session with a gateway. */
+/** @return Whether the node has a session with a gateway, and that gateway answers. */
 bool hopseal_values_connected(struct hopseal_device *device);
 
 #ifdef __cplusplus

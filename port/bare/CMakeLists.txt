@@ -10,6 +10,7 @@ include(../../app/CMakeLists.txt)
 include(../cortex_m/memory.cmake)
 
 add_executable(firmware
+  board.c
   clock.c
   console.c
   entropy.c

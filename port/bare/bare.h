@@ -65,6 +65,10 @@ int entropy_read(void *ctx, uint8_t *out, size_t len);
 int flash_load(void *ctx, enum hopseal_record record, uint8_t *out, size_t size);
 int flash_save(void *ctx, enum hopseal_record record, const uint8_t *data, size_t len);
 
+/* board.c */
+int board_supply(void *ctx, int32_t *millivolts);
+int board_led(void *ctx, bool on);
+
 /* temperature.c */
 int temperature_read(void *ctx, int32_t *centi_celsius);
 

@@ -43,6 +43,8 @@ static const struct hopseal_platform platform = {
 	.firmware = "bare",
 	.write = console_write_line,
 	.temperature = temperature_read,
+	.supply = board_supply,
+	.led = board_led,
 	.reboot = reboot,
 	.stacks = stacks_record,
 };

@@ -26,6 +26,7 @@ enum peripheral {
 	RADIO = 1,
 	UARTE0 = 2,
 	GPIOTE = 6,
+	SAADC = 7,
 	TIMER0 = 8,
 	TEMP = 12,
 	RNG = 13,
@@ -104,6 +105,18 @@ enum peripheral {
 #define TEMP_EVENTS_DATARDY REG(TEMP, 0x100)
 #define TEMP_TEMP           REG(TEMP, 0x508)
 
+#define SAADC_TASKS_START    REG(SAADC, 0x000)
+#define SAADC_TASKS_SAMPLE   REG(SAADC, 0x004)
+#define SAADC_TASKS_STOP     REG(SAADC, 0x008)
+#define SAADC_EVENTS_STARTED REG(SAADC, 0x100)
+#define SAADC_EVENTS_END     REG(SAADC, 0x104)
+#define SAADC_EVENTS_STOPPED REG(SAADC, 0x114)
+#define SAADC_ENABLE         REG(SAADC, 0x500)
+#define SAADC_CH0_PSELP      REG(SAADC, 0x510)
+#define SAADC_RESOLUTION     REG(SAADC, 0x5f0)
+#define SAADC_RESULT_PTR     REG(SAADC, 0x62c)
+#define SAADC_RESULT_MAXCNT  REG(SAADC, 0x630)
+
 #define RNG_TASKS_START   REG(RNG, 0x000)
 #define RNG_TASKS_STOP    REG(RNG, 0x004)
 #define RNG_EVENTS_VALRDY REG(RNG, 0x100)
@@ -133,6 +146,7 @@ enum peripheral {
 #define PPI_TEP(n)  REG(PPI, 0x514 + 8 * (n))
 
 #define P0_OUTSET     (*word_at(0x50000508))
+#define P0_OUTCLR     (*word_at(0x5000050c))
 #define P0_IN         (*word_at(0x50000510))
 #define P0_DIRSET     (*word_at(0x50000518))
 #define P0_PIN_CNF(n) (*word_at(0x50000700 + 4 * (n)))

@@ -33,6 +33,7 @@ struct host_boot {
 	uint64_t entropy_key;
 	uint64_t entropy_draws;
 	struct hopseal_curve_job *job;
+	bool led_was_lit;
 	struct hopseal_standalone app;
 };
 
@@ -246,6 +247,15 @@ static int temperature(void *ctx, int32_t *centi_celsius)
 	return 0;
 }
 
+/* A modelled battery that never runs down, unless the node has a capacitor. */
+static int supply(void *ctx, int32_t *millivolts)
+{
+	int stored = host_supply_millivolts(boot_of(ctx)->node);
+
+	*millivolts = stored >= 0 ? stored : 3000;
+	return 0;
+}
+
 static void show_line(void *ctx, const char *line)
 {
 	struct host_node *node = boot_of(ctx)->node;
@@ -254,6 +264,19 @@ static void show_line(void *ctx, const char *line)
 	if (node->powered && observer->line != NULL) {
 		observer->line(observer->ctx, node, line);
 	}
+}
+
+/* There is no light to see, so each change shows in the log. */
+static int led(void *ctx, bool on)
+{
+	struct host_boot *boot = boot_of(ctx);
+
+	if (on || boot->led_was_lit) {
+		boot->led_was_lit = true;
+		show_line(ctx, on ? "{\"event\":\"led\",\"on\":true}"
+				  : "{\"event\":\"led\",\"on\":false}");
+	}
+	return 0;
 }
 
 static bool on_frame(void *ctx, const char *frame, size_t len)
@@ -369,6 +392,8 @@ static const struct hopseal_platform platform = {
 	.write_frame = on_frame,
 	.carried = show_line,
 	.temperature = temperature,
+	.supply = supply,
+	.led = led,
 	.reboot = reboot,
 	.observer = {.datagram = on_datagram, .event = on_event},
 };

@@ -114,6 +114,8 @@ enum hopseal_cbor_type hopseal_cbor_peek(const struct hopseal_reader *r)
 		return HOPSEAL_CBOR_ARRAY;
 	case CborMapType:
 		return HOPSEAL_CBOR_MAP;
+	case CborTagType:
+		return HOPSEAL_CBOR_TAG;
 	default:
 		return HOPSEAL_CBOR_OTHER;
 	}
@@ -168,6 +170,11 @@ size_t hopseal_cbor_get_array(struct hopseal_reader *r)
 size_t hopseal_cbor_get_map(struct hopseal_reader *r)
 {
 	return get_count(r, CborMapType);
+}
+
+void hopseal_cbor_expect_tag(struct hopseal_reader *r, uint32_t tag)
+{
+	hopseal_require(r, get_head(r, CborTagType).argument == tag);
 }
 
 struct hopseal_span hopseal_cbor_get_item(struct hopseal_reader *r)
@@ -240,4 +247,9 @@ void hopseal_cbor_put_array(struct hopseal_writer *w, size_t items)
 void hopseal_cbor_put_map(struct hopseal_writer *w, size_t pairs)
 {
 	put_head(w, CborMapType, pairs);
+}
+
+void hopseal_cbor_put_tag(struct hopseal_writer *w, uint32_t tag)
+{
+	put_head(w, CborTagType, tag);
 }

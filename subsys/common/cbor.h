@@ -16,6 +16,7 @@ enum hopseal_cbor_type {
 	HOPSEAL_CBOR_BYTES,
 	HOPSEAL_CBOR_ARRAY,
 	HOPSEAL_CBOR_MAP,
+	HOPSEAL_CBOR_TAG,
 	/* Another type, the end, or an error. */
 	HOPSEAL_CBOR_OTHER,
 };
@@ -34,6 +35,8 @@ void hopseal_cbor_get_fixed(struct hopseal_reader *r, uint8_t *out, size_t len);
 /* These give the number of items and of pairs. */
 size_t hopseal_cbor_get_array(struct hopseal_reader *r);
 size_t hopseal_cbor_get_map(struct hopseal_reader *r);
+/* The tagged item follows. */
+void hopseal_cbor_expect_tag(struct hopseal_reader *r, uint32_t tag);
 /* Passes over one whole item, however deep, and gives its encoding. */
 struct hopseal_span hopseal_cbor_get_item(struct hopseal_reader *r);
 
@@ -45,5 +48,6 @@ void hopseal_cbor_put_bytes_head(struct hopseal_writer *w, size_t len);
 void hopseal_cbor_put_text(struct hopseal_writer *w, const char *text, size_t len);
 void hopseal_cbor_put_array(struct hopseal_writer *w, size_t items);
 void hopseal_cbor_put_map(struct hopseal_writer *w, size_t pairs);
+void hopseal_cbor_put_tag(struct hopseal_writer *w, uint32_t tag);
 
 #endif /* HOPSEAL_COMMON_CBOR_H_ */

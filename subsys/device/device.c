@@ -209,7 +209,16 @@ uint64_t hopseal_device_poll_services(struct hopseal_device *device, uint64_t no
 
 uint64_t hopseal_device_poll_application(struct hopseal_device *device, uint64_t now)
 {
-	return poll_component(device, APPLICATION, now);
+	uint64_t due = poll_component(device, APPLICATION, now);
+
+#ifdef CONFIG_HOPSEAL_VALUES
+	if (device->running) {
+		uint64_t sample_at = hopseal_values_sample(&device->services.values, now);
+
+		due = HOPSEAL_MIN(due, sample_at);
+	}
+#endif
+	return due;
 }
 
 struct hopseal_node *hopseal_device_lock(struct hopseal_device *device)
@@ -269,4 +278,15 @@ int hopseal_device_sample(struct hopseal_device *device, int32_t *centi_celsius)
 void hopseal_device_wake(struct hopseal_device *device)
 {
 	device->ops->wake(device->ctx);
+}
+
+int hopseal_device_supply(struct hopseal_device *device, int32_t *millivolts)
+{
+	return device->ops->supply != NULL ? device->ops->supply(device->ctx, millivolts)
+					   : -ENOTSUP;
+}
+
+int hopseal_device_led(struct hopseal_device *device, bool on)
+{
+	return device->ops->led != NULL ? device->ops->led(device->ctx, on) : -ENOTSUP;
 }

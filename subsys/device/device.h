@@ -29,6 +29,9 @@ struct hopseal_device_ops {
 	void (*wake)(void *ctx);
 	int (*send)(void *ctx, const struct hopseal_addr *to, const struct hopseal_udp *udp);
 	int (*temperature)(void *ctx, int32_t *centi_celsius);
+	/* These two are optional. */
+	int (*supply)(void *ctx, int32_t *millivolts);
+	int (*led)(void *ctx, bool on);
 	/* Restarts the node for a gateway's command. It may return first. */
 	void (*reboot)(void *ctx);
 	/* Optional: sees each line of `events` that goes to a gateway. */

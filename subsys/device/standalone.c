@@ -42,6 +42,20 @@ static int temperature(void *ctx, int32_t *centi_celsius)
 	return standalone->platform->temperature(ctx, centi_celsius);
 }
 
+static int supply(void *ctx, int32_t *millivolts)
+{
+	const struct hopseal_platform *platform = ((struct hopseal_standalone *)ctx)->platform;
+
+	return platform->supply != NULL ? platform->supply(ctx, millivolts) : -ENOTSUP;
+}
+
+static int led(void *ctx, bool on)
+{
+	const struct hopseal_platform *platform = ((struct hopseal_standalone *)ctx)->platform;
+
+	return platform->led != NULL ? platform->led(ctx, on) : -ENOTSUP;
+}
+
 /* The host port frees the device, so this waits until no component runs. */
 static void owe_reboot(void *ctx)
 {
@@ -192,6 +206,8 @@ int hopseal_standalone_start(struct hopseal_standalone *standalone,
 		.wake = wake,
 		.send = send_udp,
 		.temperature = temperature,
+		.supply = supply,
+		.led = led,
 		.reboot = owe_reboot,
 		.carried = carried,
 	};

@@ -32,6 +32,9 @@ struct hopseal_platform {
 	void (*carried)(void *ctx, const char *line);
 	/* Returns 0 or a negative errno. */
 	int (*temperature)(void *ctx, int32_t *centi_celsius);
+	/* Optional, and likewise. */
+	int (*supply)(void *ctx, int32_t *millivolts);
+	int (*led)(void *ctx, bool on);
 	/* Optional: restarts the node once its lines are out. The device may be gone after. */
 	void (*reboot)(void *ctx);
 	/* Optional. */

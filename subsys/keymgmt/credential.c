@@ -8,6 +8,9 @@
 
 #define FORMAT 1
 
+/* It is no hopseal_role, since no node can have it. */
+#define ROLE_GATEWAY 3
+
 /* RFC 8392 and RFC 8747; the last is from the private range. */
 #define CLAIM_SUBJECT      2
 #define CLAIM_ID           7
@@ -64,8 +67,8 @@ static void get_key(struct hopseal_reader *r, uint8_t point[HOPSEAL_POINT_SIZE])
 	point[0] = hopseal_cbor_get_bool(r) ? HOPSEAL_POINT_ODD : HOPSEAL_POINT_EVEN;
 }
 
-bool hopseal_credential_parse(struct hopseal_span encoded, struct hopseal_credential *credential,
-			      struct hopseal_addr *subject)
+static bool parse(struct hopseal_span encoded, struct hopseal_credential *credential,
+		  struct hopseal_addr *subject)
 {
 	struct hopseal_cose cose;
 	struct hopseal_reader serial;
@@ -87,9 +90,22 @@ bool hopseal_credential_parse(struct hopseal_span encoded, struct hopseal_creden
 	hopseal_cbor_expect_int(&r, CLAIM_HOPSEAL);
 	hopseal_require(&r, hopseal_cbor_get_array(&r) == 2);
 	hopseal_cbor_expect_int(&r, FORMAT);
-	credential->claims.role = (uint8_t)hopseal_cbor_get_uint(&r, HOPSEAL_ROLE_LEAF);
+	credential->claims.role = (uint8_t)hopseal_cbor_get_uint(&r, ROLE_GATEWAY);
 	return hopseal_reader_done(&r) && hopseal_reader_done(&serial) &&
 	       credential->claims.serial != 0;
+}
+
+bool hopseal_credential_parse(struct hopseal_span encoded, struct hopseal_credential *credential,
+			      struct hopseal_addr *subject)
+{
+	return parse(encoded, credential, subject) && credential->claims.role <= HOPSEAL_ROLE_LEAF;
+}
+
+bool hopseal_credential_parse_gateway(struct hopseal_span encoded,
+				      struct hopseal_credential *credential,
+				      struct hopseal_addr *subject)
+{
+	return parse(encoded, credential, subject) && credential->claims.role == ROLE_GATEWAY;
 }
 
 static void put_key(struct hopseal_writer *w, const uint8_t point[HOPSEAL_POINT_SIZE])

@@ -31,9 +31,13 @@ struct hopseal_credential {
 	uint8_t signature[HOPSEAL_SIGNATURE_SIZE];
 };
 
-/* Checks the form, not the signature. */
+/* These check the form, not the signature. The first takes only a node's, the second a gateway's.
+ */
 bool hopseal_credential_parse(struct hopseal_span encoded, struct hopseal_credential *credential,
 			      struct hopseal_addr *subject);
+bool hopseal_credential_parse_gateway(struct hopseal_span encoded,
+				      struct hopseal_credential *credential,
+				      struct hopseal_addr *subject);
 
 struct hopseal_span hopseal_credential_encode(const struct hopseal_credential *credential,
 					      const struct hopseal_addr *subject,

@@ -59,7 +59,6 @@ int hopseal_flight_add(struct hopseal_flight *flight, const struct hopseal_fragm
 /* list.c: the revocation list in force, and the incoming one. */
 
 int hopseal_list_load(struct hopseal_keymgmt *km);
-bool hopseal_list_names(const struct hopseal_keymgmt *km, uint32_t serial);
 /* Hands the incoming list over to have its signature checked. Returns 0, -EBADMSG or -EALREADY. */
 int hopseal_list_submit(struct hopseal_revocation *rev);
 void hopseal_list_make_job(struct hopseal_keymgmt *km, struct hopseal_curve_job *job);

@@ -77,6 +77,16 @@ void hopseal_keymgmt_rekey(struct hopseal_keymgmt *km, int link, bool full);
 /* As hopseal_node_revoke(). */
 int hopseal_keymgmt_revoke(struct hopseal_keymgmt *km, struct hopseal_span list);
 
+/* Whether the list in force revokes a credential. */
+bool hopseal_list_names(const struct hopseal_keymgmt *km, uint32_t serial);
+
+/* For a service that proves who we are to a peer beyond the link. */
+static inline const struct hopseal_identity *
+hopseal_keymgmt_identity(const struct hopseal_keymgmt *km)
+{
+	return &km->identity;
+}
+
 /* A beacon, which may be forged, names the version of its sender's revocation list. */
 void hopseal_keymgmt_list_announced(struct hopseal_keymgmt *km, const struct hopseal_addr *peer,
 				    uint32_t version, uint16_t wake_ms);

@@ -178,6 +178,9 @@ struct hopseal_transmission *hopseal_mac_room(struct hopseal_mac *mac);
 /* Writes a poll to the parent if one is due. */
 bool hopseal_mac_next_poll(struct hopseal_mac *mac, int parent, struct hopseal_message *message);
 
+/* Has a sleeping leaf poll a few times over the next seconds, or stop that. */
+void hopseal_mac_hurry(struct hopseal_mac *mac, bool on);
+
 /* Whether a message's frame gets the pending bit. */
 bool hopseal_mac_promises(const struct hopseal_mac *mac, const struct hopseal_message *message);
 

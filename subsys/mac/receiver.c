@@ -14,6 +14,10 @@
 /* Anyone can set the bit in an ACK, so so many polls in a row that bring nothing end a round. */
 #define EMPTY_POLLS_MAX 2
 
+/* The gaps between extra polls double from the first to the last. */
+#define HURRY_FIRST_MS 250
+#define HURRY_LAST_MS  8000
+
 void hopseal_mac_service(struct hopseal_mac *mac, bool awaits_peer)
 {
 	struct hopseal_receiver *rx = &mac->receiver;
@@ -60,6 +64,16 @@ bool hopseal_receiver_is_waiting(const struct hopseal_mac *mac)
 	return mac->receiver.expecting && mac->env->now < mac->receiver.listen_until;
 }
 
+void hopseal_mac_hurry(struct hopseal_mac *mac, bool on)
+{
+	struct hopseal_receiver *rx = &mac->receiver;
+
+	rx->hurry_ms = on ? HURRY_FIRST_MS : 0;
+	if (on) {
+		rx->poll_at = HOPSEAL_MIN(rx->poll_at, mac->env->now + HOPSEAL_MS(HURRY_FIRST_MS));
+	}
+}
+
 bool hopseal_mac_next_poll(struct hopseal_mac *mac, int parent, struct hopseal_message *message)
 {
 	struct hopseal_receiver *rx = &mac->receiver;
@@ -78,6 +92,10 @@ bool hopseal_mac_next_poll(struct hopseal_mac *mac, int parent, struct hopseal_m
 	}
 	if (!rx->summoned) {
 		rx->empty_polls = 0;
+		rx->hurry_ms = rx->hurry_ms < HURRY_LAST_MS ? 2 * rx->hurry_ms : 0;
+	}
+	if (rx->hurry_ms != 0) {
+		interval = HOPSEAL_MIN(interval, HOPSEAL_MS(rx->hurry_ms));
 	}
 	rx->summoned = false;
 	/* A little short of the interval, by chance, so that leaves drift apart. */

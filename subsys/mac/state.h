@@ -92,6 +92,8 @@ struct hopseal_sleepers {
 /* This node's own receiver. */
 struct hopseal_receiver {
 	uint64_t poll_at;
+	/* The time to the next extra poll for an answer that is on its way, or 0. */
+	uint16_t hurry_ms;
 	uint64_t listen_until;
 	bool listening;
 	/* We listen for something that we have asked for, which may come from a stranger. */

@@ -160,3 +160,20 @@ void hopseal_lowpan_put_udp(struct hopseal_writer *w, const struct hopseal_addr 
 	h.checksum = hopseal_iphc_checksum(&h);
 	hopseal_lowpan_put_compressed(w, from, to, &h);
 }
+
+struct hopseal_headers hopseal_lowpan_udp_under(const uint8_t *prefix,
+						const struct hopseal_addr *from,
+						const struct hopseal_addr *to,
+						const struct hopseal_udp *udp)
+{
+	struct hopseal_headers h = {.protocol = PROTOCOL_UDP,
+				    .hop_limit = HOP_LIMIT_DEFAULT,
+				    .full_size = HOPSEAL_UDP_HEADERS_FULL,
+				    .is_udp = true,
+				    .udp = *udp};
+
+	hopseal_lowpan_address(prefix, from, h.source);
+	hopseal_lowpan_address(prefix, to, h.destination);
+	h.checksum = hopseal_iphc_checksum(&h);
+	return h;
+}

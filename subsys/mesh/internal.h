@@ -140,8 +140,6 @@ static inline bool hopseal_parent_has_come(struct hopseal_mesh *mesh, uint64_t a
 
 bool hopseal_is_mesh_header(uint8_t dispatch);
 bool hopseal_is_fragment(uint8_t dispatch);
-/* The most that a piece for final holds. */
-size_t hopseal_piece_room(const struct hopseal_mesh *mesh, const struct hopseal_addr *final);
 void hopseal_header_put(struct hopseal_writer *w, const struct hopseal_piece *piece);
 /* Sets the datagram's addresses, and returns the hops left. */
 uint8_t hopseal_header_get(struct hopseal_reader *r, struct hopseal_datagram *datagram);

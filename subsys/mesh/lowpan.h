@@ -74,6 +74,12 @@ void hopseal_lowpan_put_with(struct hopseal_writer *w, const struct hopseal_addr
 void hopseal_lowpan_put_udp(struct hopseal_writer *w, const struct hopseal_addr *from,
 			    const struct hopseal_addr *to, const struct hopseal_udp *udp);
 
+/* The headers of UDP between their global addresses, with its checksum. */
+struct hopseal_headers hopseal_lowpan_udp_under(const uint8_t *prefix,
+						const struct hopseal_addr *from,
+						const struct hopseal_addr *to,
+						const struct hopseal_udp *udp);
+
 /* The address of a node under a prefix, or its link-local one if that is NULL. */
 void hopseal_lowpan_address(const uint8_t *prefix, const struct hopseal_addr *addr,
 			    uint8_t out[HOPSEAL_IPV6_ADDR_SIZE]);

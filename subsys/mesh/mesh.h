@@ -97,6 +97,9 @@ static inline uint16_t hopseal_mesh_queued(const struct hopseal_mesh *mesh)
 	return mesh->waiting;
 }
 
+/* The bytes of a datagram, compressed headers included, that one frame carries that far. */
+size_t hopseal_piece_room(const struct hopseal_mesh *mesh, const struct hopseal_addr *final);
+
 /* The link of the route in a slot, or HOPSEAL_NO_LINK. */
 int hopseal_mesh_route_at(const struct hopseal_mesh *mesh, size_t slot, struct hopseal_addr *to);
 

@@ -47,6 +47,8 @@ int hopseal_command_factory_reset(struct hopseal_request *request);
 /* commands_settings.c. Every setting if none is named. */
 int hopseal_command_get(struct hopseal_request *request);
 int hopseal_command_set(struct hopseal_request *request);
+/* Reads the arguments SETTING VALUE. Returns the setting's number, or a negative errno. */
+int hopseal_command_parse_setting(const struct hopseal_request *request, int32_t *value);
 
 /* commands_upload.c */
 int hopseal_command_enrol_begin(struct hopseal_request *request);

@@ -61,23 +61,25 @@ int hopseal_command_get(struct hopseal_request *request)
 	return all && request->cursor < HOPSEAL_SETTING_COUNT ? HOPSEAL_COMMAND_MORE : 0;
 }
 
-int hopseal_command_set(struct hopseal_request *request)
+int hopseal_command_parse_setting(const struct hopseal_request *request, int32_t *value)
 {
 	int found = find_setting(request->arguments[0]);
-	enum hopseal_setting setting;
-	int32_t value = 0;
-	int err;
+	int err = found < 0 ? found
+			    : parse_value(hopseal_setting_describe((enum hopseal_setting)found),
+					  request->arguments[1], value);
 
-	if (found < 0) {
-		return found;
-	}
-	setting = (enum hopseal_setting)found;
-	err = parse_value(hopseal_setting_describe(setting), request->arguments[1], &value);
+	return err != 0 ? err : found;
+}
+
+int hopseal_command_set(struct hopseal_request *request)
+{
+	int32_t value = 0;
+	int found = hopseal_command_parse_setting(request, &value);
+	int err = found < 0 ? found
+			    : hopseal_node_set(request->node, (enum hopseal_setting)found, value);
+
 	if (err == 0) {
-		err = hopseal_node_set(request->node, setting, value);
-	}
-	if (err == 0) {
-		put_setting(request, setting);
+		put_setting(request, (enum hopseal_setting)found);
 	}
 	return err;
 }

@@ -86,6 +86,47 @@ int hopseal_node_send_ipv6(struct hopseal_node *node, const uint8_t *packet, siz
 	return err;
 }
 
+int hopseal_ipv6_send_to_gateway(struct hopseal_node *node, uint16_t port,
+				 struct hopseal_span payload)
+{
+	const struct hopseal_udp udp = {port, port, payload.data, payload.len};
+	int err = -EHOSTUNREACH;
+
+	if (!hopseal_node_enter(node)) {
+		return -ENETDOWN;
+	}
+	if (hopseal_prefix(&node->env) != NULL) {
+		const struct hopseal_headers headers = hopseal_lowpan_udp_under(
+			node->env.prefix, &node->env.addr, &hopseal_addr_sink, &udp);
+
+		err = route(node, &headers);
+	}
+	hopseal_node_leave(node);
+	return err;
+}
+
+/* On a sink, a packet from the gateway has not passed the receiving side, which asks services. */
+static bool is_claimed(struct hopseal_node *node, const struct hopseal_headers *headers)
+{
+	struct hopseal_delivery delivery = {
+		.way = HOPSEAL_WAY_ROUTED,
+		.source = &node->env.addr,
+		.destination = &node->env.addr,
+		.link = HOPSEAL_NO_LINK,
+		.body = hopseal_reader_of(hopseal_span_of(headers->udp.payload, headers->udp.len)),
+	};
+	void *ctx;
+	const struct hopseal_claim *claim =
+		hopseal_services_find(node, headers->udp.destination_port, &delivery, &ctx);
+
+	if (claim != NULL) {
+		hopseal_count(&node->env, hopseal_lowpan_checksum_holds(headers)
+						  ? claim->take(ctx, &delivery)
+						  : HOPSEAL_REASON_MESSAGE_MALFORMED);
+	}
+	return claim != NULL;
+}
+
 /* Nodes take what reaches these ports as the word of the sink, or of another node. */
 static bool is_for_the_mesh_alone(uint16_t port)
 {
@@ -113,7 +154,7 @@ static int relay(struct hopseal_node *node, struct hopseal_span dispatched,
 	if (!hopseal_addr_equal(&owner, &node->env.addr)) {
 		return hopseal_transmit_ipv6(node, &owner, node->env.prefix, headers);
 	}
-	if (node->callbacks.datagram != NULL) {
+	if (!is_claimed(node, headers) && node->callbacks.datagram != NULL) {
 		node->callbacks.datagram(node->env.ctx, &datagram);
 	}
 	return 0;

@@ -43,6 +43,10 @@ int hopseal_prefix_offer(struct hopseal_node *node, const struct hopseal_addr *t
  */
 int hopseal_ipv6_relay(struct hopseal_node *node, struct hopseal_span dispatched);
 
+/* Sends UDP from and to a port. Errors are those of hopseal_node_send(). */
+int hopseal_ipv6_send_to_gateway(struct hopseal_node *node, uint16_t port,
+				 struct hopseal_span payload);
+
 /*
  * Whether a datagram's IPv6 source can be believed: it names the node that the mesh says sent it,
  * or the sink has brought it from a gateway.

@@ -18,6 +18,21 @@ int hopseal_service_add(struct hopseal_node *node, const struct hopseal_service 
 	return 0;
 }
 
+void hopseal_service_wake(struct hopseal_node *node)
+{
+	if (hopseal_node_enter(node)) {
+		hopseal_node_leave(node);
+	}
+}
+
+void hopseal_service_expect(struct hopseal_node *node, bool expects)
+{
+	if (hopseal_node_enter(node)) {
+		hopseal_mac_hurry(&node->mac, expects);
+		hopseal_node_leave(node);
+	}
+}
+
 static bool covers(const struct hopseal_claim *claim, uint16_t port,
 		   const struct hopseal_delivery *delivery)
 {

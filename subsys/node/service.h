@@ -71,4 +71,13 @@ struct hopseal_service {
 int hopseal_service_add(struct hopseal_node *node, const struct hopseal_service *service,
 			void *ctx);
 
+/* Gives the services a turn, in which one may start a curve job. */
+void hopseal_service_wake(struct hopseal_node *node);
+
+/* An answer is on its way, or no longer is. A sleeping leaf then polls for it sooner. */
+void hopseal_service_expect(struct hopseal_node *node, bool expects);
+
+/* As hopseal_node_set(), but the flash keeps the old value, so a restart undoes it. */
+int hopseal_node_try(struct hopseal_node *node, enum hopseal_setting setting, int32_t value);
+
 #endif /* HOPSEAL_NODE_SERVICE_H_ */

@@ -299,7 +299,8 @@ static int save(struct hopseal_node *node, struct pair changed)
 					       w.len);
 }
 
-int hopseal_node_set(struct hopseal_node *node, enum hopseal_setting setting, int32_t value)
+static int change(struct hopseal_node *node, enum hopseal_setting setting, int32_t value,
+		  bool stores)
 {
 	int err;
 
@@ -312,10 +313,10 @@ int hopseal_node_set(struct hopseal_node *node, enum hopseal_setting setting, in
 	if (!hopseal_node_enter(node)) {
 		return -ENETDOWN;
 	}
-	err = save(node, (struct pair){setting, value});
+	err = stores ? save(node, (struct pair){setting, value}) : 0;
 	if (err == 0) {
 		node->env.settings[setting] = value;
-		node->ignored_settings &= ~(1U << setting);
+		node->ignored_settings &= ~((uint32_t)stores << setting);
 	} else {
 		hopseal_count(&node->env, HOPSEAL_REASON_STORAGE_FAILED);
 	}
@@ -337,4 +338,14 @@ int hopseal_node_set(struct hopseal_node *node, enum hopseal_setting setting, in
 	}
 	hopseal_node_leave(node);
 	return err;
+}
+
+int hopseal_node_set(struct hopseal_node *node, enum hopseal_setting setting, int32_t value)
+{
+	return change(node, setting, value, true);
+}
+
+int hopseal_node_try(struct hopseal_node *node, enum hopseal_setting setting, int32_t value)
+{
+	return change(node, setting, value, false);
 }

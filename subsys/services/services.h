@@ -37,10 +37,18 @@
 #define HOPSEAL_WITH_GATEWAY(X)
 #endif
 
+#ifdef CONFIG_HOPSEAL_VALUES
+#include "services/values/values.h"
+#define HOPSEAL_WITH_VALUES(X) X(values)
+#else
+#define HOPSEAL_WITH_VALUES(X)
+#endif
+
 /* Of two on one port, the first is offered a datagram first. */
 #define HOPSEAL_IMAGE_SERVICES(X)                                                                  \
 	HOPSEAL_WITH_SIGNING(X)                                                                    \
-	HOPSEAL_WITH_READINGS(X) HOPSEAL_WITH_TRAFFIC(X) HOPSEAL_WITH_GATEWAY(X)
+	HOPSEAL_WITH_READINGS(X)                                                                   \
+	HOPSEAL_WITH_TRAFFIC(X) HOPSEAL_WITH_GATEWAY(X) HOPSEAL_WITH_VALUES(X)
 
 #define HOPSEAL_SERVICE_INDEX(name) HOPSEAL_SERVICE_INDEX_##name,
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member. */

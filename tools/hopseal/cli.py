@@ -16,6 +16,7 @@ from hopseal import wireshark
 from hopseal.compare import command as compare
 from hopseal.errors import HopsealError
 from hopseal.fleet import command as fleet
+from hopseal.gateway import ask
 from hopseal.gateway import command as gateway
 from hopseal.planning import command as planning
 from hopseal.report.page import write_report
@@ -38,6 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=_version())
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     fleet.add_commands(commands)
+    ask.add_commands(commands)
 
     about = "run a scenario on a simulated network"
     sim = commands.add_parser("sim", help=about, description=about.capitalize() + ".")

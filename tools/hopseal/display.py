@@ -33,3 +33,8 @@ def duration(seconds: float) -> str:
 def lifetime(seconds: float, capped: bool) -> str:
     """Write a battery's lifetime: `16 days`, or `10 years (capped)` at its shelf life."""
     return duration(seconds) + (" (capped)" if capped else "")
+
+
+def printable(text: str) -> str:
+    """A node chooses its own words, which must not steer a terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -27,6 +27,11 @@ class Objective(IntEnum):
     RADIATED = 1
 
 
+class Plain(IntEnum):
+    ON = 0
+    OFF = 1
+
+
 class Unit(Enum):
     """What flash holds a value in."""
 
@@ -111,6 +116,11 @@ class Setting(IntEnum):
         12,
         _interval(100 * MILLISECOND, 2 * SECOND, zero="a router that never sleeps"),
         "How often a router listens. Any other node takes it as the interval of routers near it",
+    )
+    PLAIN_READINGS = (
+        13,
+        _one_of(Plain),
+        "Whether readings go to the sink unsealed while no gateway answers",
     )
 
 

@@ -3,6 +3,8 @@
 hopseal_sources(device.c printer.c thermometer.c)
 hopseal_sources_ifdef(CONFIG_NET_SOCKETS sockets.c)
 hopseal_sources_ifdef(CONFIG_HOPSEAL_GATEWAY link.c)
+hopseal_sources_ifdef(CONFIG_HOPSEAL_BOARD_VALUES board.c)
+hopseal_sources_ifdef(CONFIG_HOPSEAL_SENSOR_VALUES sensors.c)
 hopseal_sources_ifdef(CONFIG_HOPSEAL_WORKER worker.c)
 hopseal_sources_ifdef(CONFIG_HOPSEAL_SHELL shell.c)
 hopseal_sources_ifdef(CONFIG_HOPSEAL_STACK_REPORT stacks.c)

@@ -39,7 +39,7 @@ static int send_udp(void *ctx, const struct hopseal_addr *to, const struct hopse
 
 static void reboot(void *ctx)
 {
-	if (IS_ENABLED(CONFIG_HOPSEAL_GATEWAY)) {
+	if (IS_ENABLED(CONFIG_HOPSEAL_GATEWAY) || IS_ENABLED(CONFIG_HOPSEAL_VALUES)) {
 		sys_reboot(SYS_REBOOT_COLD);
 	}
 }
@@ -56,6 +56,9 @@ void hopseal_runner_started(int err)
 	hopseal_lock();
 	hopseal_device_start(&device, err, "zephyr");
 	hopseal_listener_add(&listener);
+	if (IS_ENABLED(CONFIG_HOPSEAL_SENSOR_VALUES)) {
+		hopseal_sensors_declare(&device);
+	}
 	hopseal_unlock();
 }
 
@@ -69,6 +72,8 @@ static int init(void)
 		.wake = wake,
 		.send = send_udp,
 		.temperature = hopseal_thermometer_read,
+		.supply = IS_ENABLED(CONFIG_HOPSEAL_BOARD_VALUES) ? hopseal_board_supply : NULL,
+		.led = IS_ENABLED(CONFIG_HOPSEAL_BOARD_VALUES) ? hopseal_board_led : NULL,
 		.reboot = reboot,
 	};
 

@@ -39,6 +39,13 @@ bool hopseal_worker_is_current(void);
 /* Runs hopseal_device_step() there, and waits for it. One caller at a time, with the node free. */
 void hopseal_worker_step(void);
 
+/* board.c */
+int hopseal_board_supply(void *ctx, int32_t *millivolts);
+int hopseal_board_led(void *ctx, bool on);
+
+/* sensors.c: the devicetree's values. */
+void hopseal_sensors_declare(struct hopseal_device *device);
+
 /* sockets.c */
 int hopseal_sockets_send(void *ctx, const struct hopseal_addr *to, const struct hopseal_udp *udp);
 

@@ -32,7 +32,8 @@ int main(void)
 		LOG_ERR("No key (%d): CONFIG_SAMPLE_PSK needs 32 hexadecimal digits", err);
 		return 0;
 	}
-	/* A client takes answers only from the address that it wrote to, so the sink binds to it. */
+	/* A client takes answers only from the address that it wrote to, so the sink binds to it.
+	 */
 	if (info.role != HOPSEAL_ROLE_SINK) {
 		sensor_run();
 		local.sin6_addr = in6addr_any;

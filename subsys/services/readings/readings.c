@@ -2,6 +2,8 @@
 
 #include "services/readings/readings.h"
 
+#include <errno.h>
+
 #include "node/node.h"
 #include "services/readings/format.h"
 
@@ -9,7 +11,13 @@ int hopseal_reading_send(struct hopseal_device *device, const struct hopseal_rea
 {
 	uint8_t payload[HOPSEAL_READING_MAX_SIZE];
 	size_t len = hopseal_reading_encode(reading, payload);
+	int32_t plain =
+		hopseal_node_get(hopseal_device_lock(device), HOPSEAL_SETTING_PLAIN_READINGS);
 
+	hopseal_device_unlock(device);
+	if (plain == HOPSEAL_PLAIN_OFF) {
+		return -ENOTSUP;
+	}
 	return hopseal_device_send(device, &hopseal_addr_sink, HOPSEAL_UDP_READINGS, payload, len);
 }
 

@@ -262,6 +262,8 @@ class Monitor:
     def _reading_in(self, event: Event, prefix: str = "") -> Reading | None:
         if event["event"] == "signed":
             return self._verified(event, prefix)
+        if event["event"] == "sample":
+            return Reading.of_sample(event)
         return Reading.of(event) if event["event"] == "reading" else None
 
     def _verified(self, event: Event, prefix: str) -> Reading | None:

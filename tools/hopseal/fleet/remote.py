@@ -10,13 +10,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from hopseal.events import Event
 from hopseal.fleet.link import READ_S, Link, Listener, PortError, SilenceError
 from hopseal.gateway import files
 
 FORMAT = 1
+LONGEST_EXPIRY_S = 3600
 
 _LONGEST_NAME = 100
 _LONGEST_GREETING = 1 << 20
+_GREETING_S = 10.0
 _HUNG_UP = "the gateway has stopped, or has no sink that answers"
 
 
@@ -65,6 +68,22 @@ def _connect(path: Path, timeout: float) -> tuple[socket.socket, _Greeting] | No
         raise PortError(f"only its owner can open {path}") from None
     except (OSError, ValueError, KeyError, TypeError):
         raise PortError(f"the gateway on {path} does not answer, or serves too many") from None
+
+
+def order(path: Path, request: Event) -> Event:
+    """Give the running gateway a command for a node, and wait for its outcome."""
+    found = _connect(path, _GREETING_S)
+    if found is None:
+        raise PortError(f"no gateway is running on {path.parent}; start `hopseal gateway`")
+    with found[0] as connection, connection.makefile("rb") as lines:
+        try:
+            connection.settimeout(LONGEST_EXPIRY_S + 60)
+            connection.sendall(json.dumps(request).encode() + b"\n")
+            return dict(json.loads(lines.readline(_LONGEST_GREETING)))
+        except (OSError, ValueError, TypeError):
+            raise PortError(
+                "the gateway gave no outcome, and the node may have carried the command out"
+            ) from None
 
 
 class _GatewayLink(Link):

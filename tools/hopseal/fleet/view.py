@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
 """What the sink's lines say about each node. Any line may be noise, so each field is checked."""
 
+import json
 import math
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rich.table import Column, Table
 from rich.text import Text
@@ -22,6 +23,7 @@ REJOIN_S = 120.0
 
 _HEADINGS = ("Node", "State", "Parent", "Hops", "dBm", "Readings", "Signed", "Celsius", "Heard")
 _NAMED = 8
+_MOST_VALUES = 64
 _ROUTED, _ONLY_OLD = "has a route", "in the backlog"
 
 
@@ -46,6 +48,16 @@ class Reading:
     seq: int
     celsius: float
     signed: bool = False
+    sealed: bool = field(default=False, compare=False)
+
+    @classmethod
+    def of_sample(cls, event: Event) -> "Reading | None":
+        """A gateway's sample of `temperature` stands for a reading, under the sample's number."""
+        if (event.get("name"), event.get("unit")) != ("temperature", "Cel"):
+            return None
+        value = event.get("value")
+        reading = cls.of(event | {"celsius": float(value) if type(value) is int else value})
+        return reading and replace(reading, sealed=True)
 
     @classmethod
     def of(cls, event: Event) -> "Reading | None":
@@ -87,6 +99,8 @@ class Row:
     restarts: Restarts = field(default_factory=Restarts)
     rhythm: Rhythm = field(default_factory=Rhythm)
     silent: bool = False
+    values: dict[str, str] = field(default_factory=dict)
+    """The latest sample of each, as it is shown."""
 
 
 # Columns that appear once any node has a value for them.
@@ -95,6 +109,7 @@ _OPTIONAL: dict[str, Callable[[Row], object]] = {
     "List": lambda row: row.list_version or None,
     "Version": lambda row: row.version,
     "Restart": lambda row: row.restarts.last,
+    "Values": lambda row: ", ".join(map(" ".join, row.values.items())) or None,
 }
 
 
@@ -197,7 +212,8 @@ class View:
             self._heard(reading.eui64).state = "reporting"
             # Signed readings have numbers and an interval of their own.
             if not reading.signed:
-                row.rhythm.reading(self.clock(), reading.boot, reading.seq)
+                seq = row.readings if reading.sealed else reading.seq
+                row.rhythm.reading(self.clock(), reading.boot, seq)
         row.celsius = reading.celsius
         row.restarts.runs(reading.boot)
         row.signed += reading.signed
@@ -225,7 +241,9 @@ class View:
         sender, peer = address_in(event, "from"), address_in(event, "peer")
         if kind in ("boot", "node"):
             self._sink_version = version_in(event)
-        if kind == "status" and sender:
+        if kind == "sample" and sender:
+            self._take_sample(self._heard(sender), event)
+        elif kind == "status" and sender:
             row = self._heard(sender)
             row.parent, row.depth = address_in(event, "parent"), number_in(event, "depth")
             row.state, row.dbm = "reporting", number_in(event, "dbm", -128)
@@ -260,6 +278,14 @@ class View:
             self.lose_sink("it has halted")
             return f"The sink has halted: {word_in(event, 'reason')}"
         return None
+
+    @staticmethod
+    def _take_sample(row: Row, event: Event) -> None:
+        name, unit, value = (event.get(key) for key in ("name", "unit", "value"))
+        if isinstance(name, str) and isinstance(unit, str) and isinstance(value, int | float):
+            name, row.state = display.printable(name[:32]), "reporting"
+            if name in row.values or len(row.values) < _MOST_VALUES:
+                row.values[name] = display.printable(f"{json.dumps(value)} {unit[:16]}".rstrip())
 
     def table(self, limit: int | None = None) -> Table:
         """Past `limit` rows, show the nodes that have been silent longest."""

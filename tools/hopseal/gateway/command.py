@@ -14,6 +14,7 @@ from hopseal.arguments import checked
 from hopseal.errors import HopsealError
 from hopseal.fleet.command import add_network
 from hopseal.gateway import files, sink, store
+from hopseal.gateway.mqtt import broker, topics
 
 ABOUT = "connect a network to this computer through its sinks"
 
@@ -68,6 +69,40 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TIME",
         help="delete stored rows at this age (default: 30d)",
     )
+    mqtt = parser.add_argument_group("MQTT")
+    mqtt.add_argument(
+        "--mqtt", metavar="URL", help="the broker, as mqtt[s]://[USER@]HOST[:PORT][/BASE]"
+    )
+    mqtt.add_argument(
+        "--mqtt-password-file",
+        type=Path,
+        metavar="FILE",
+        help=f"its first line is the password (default: ${broker.PASSWORD_VARIABLE})",
+    )
+    mqtt.add_argument(
+        "--mqtt-ca", type=Path, metavar="PEM", help="whom to trust for TLS (default: the system's)"
+    )
+    mqtt.add_argument(
+        "--mqtt-cert", type=Path, metavar="PEM", help="the gateway's own certificate and key"
+    )
+    mqtt.add_argument(
+        "--mqtt-discovery",
+        type=checked(_discovery),
+        default="homeassistant",
+        metavar="TOPIC",
+        help="Home Assistant's prefix, or none (default: %(default)s)",
+    )
+
+
+def _discovery(text: str) -> str | None:
+    return None if text.lower() == "none" else topics.parse_root(text)
+
+
+def _broker(args: argparse.Namespace) -> broker.Broker | None:
+    given = args.mqtt_password_file, args.mqtt_ca, args.mqtt_cert
+    if args.mqtt is None and any(given):
+        raise HopsealError("the options for the broker need --mqtt")
+    return None if args.mqtt is None else broker.parse(args.mqtt, *given)
 
 
 class _Formatter(logging.Formatter):
@@ -104,8 +139,16 @@ def _run(args: argparse.Namespace) -> None:
     logger.setLevel(logging.INFO)
     # The log may be on the disk that is full.
     logging.raiseExceptions = False
-    options = daemon.Options(args.ports, args.prefix, args.tun, args.rate, args.keep)
     try:
+        options = daemon.Options(
+            args.ports,
+            args.prefix,
+            args.tun,
+            args.rate,
+            args.keep,
+            _broker(args),
+            args.mqtt_discovery,
+        )
         daemon.run(args.network, options)
     finally:
         logger.removeHandler(handler)

@@ -39,6 +39,7 @@ class Console:
         self._sinks = [sinks[preferred]]
         self._sinks += [] if alone else [sink for sink in sinks if sink not in self._sinks]
         self._router, self._revocations, self._output = router, revocations, output
+        self._alone = alone
         self._lines: deque[str] = deque()
         self._busy = False
         self._upload: bytes | None = None
@@ -54,6 +55,10 @@ class Console:
 
     def show(self, sink: Sink, event: Event) -> None:
         if sink is self.sink or (event["event"] in _SHARED and sink in self._sinks):
+            self._output(event)
+
+    def show_sample(self, event: Event) -> None:
+        if not self._alone:
             self._output(event)
 
     def serve(self) -> None:

@@ -4,9 +4,14 @@
 The gateway begins with `{"event":"gateway","format":1,"ports":[...],"up":[...]}`. The program
 answers `use N`, naming a port by its place. From then on the socket behaves as that sink's
 console, as console.py says. The gateway hangs up when no sink is left, or nobody reads.
+
+In place of `use N` a program may send commands for nodes, each a line of JSON such as
+`{"request":"set","node":EUI64,"values":{"led":true},"expires_s":null}`, or `get` with a `key`.
+Each draws one `outcome` line.
 """
 
 import contextlib
+import dataclasses
 import json
 import os
 import selectors
@@ -14,15 +19,17 @@ import socket
 from pathlib import Path
 
 from hopseal.errors import HopsealError
-from hopseal.events import Event
+from hopseal.events import Event, address_in
 from hopseal.fleet import remote
+from hopseal.gateway import orders
 from hopseal.gateway.console import Console
 from hopseal.gateway.core import Gateway
+from hopseal.gateway.model import Outcome
 
 MAX_CLIENTS = 16
 MAX_UNREAD = 1_000_000
 
-_MAX_LINE = 1024
+_MAX_LINE = 8192
 
 
 def listen(path: Path) -> socket.socket:
@@ -71,9 +78,35 @@ class _Client:
                 self.console.type(line.decode(errors="replace"))
             elif line.strip() in choices:
                 self.console = self._gateway.open_console(self.write, choices.index(line.strip()))
-            else:
+            elif not self._order(line):
                 self.ended = True
                 return
+
+    def _order(self, line: bytes) -> bool:
+        """Give False if the line is no command."""
+        try:
+            request = json.loads(line)
+        except (ValueError, RecursionError):
+            return False
+        if not (isinstance(request, dict) and (node := address_in(request, "node"))):
+            return False
+        expires_s = request.get("expires_s")
+        if expires_s is not None and not (
+            isinstance(expires_s, int | float) and 1 <= expires_s <= remote.LONGEST_EXPIRY_S
+        ):
+            return False
+
+        def done(outcome: Outcome) -> None:
+            known = [value.name for value in self._gateway.values.description(node)]
+            self.write({"event": "outcome", **dataclasses.asdict(outcome), "known": known})
+
+        if request.get("request") == "get":
+            orders.get(self._gateway, node, request.get("key"), done, expires_s)
+        elif request.get("request") == "set":
+            orders.put(self._gateway, node, request.get("values"), done, expires_s)
+        else:
+            return False
+        return True
 
     def flush(self) -> None:
         try:
@@ -105,6 +138,7 @@ class Control:
 
     def close(self) -> None:
         for client in list(self._clients):
+            client.flush()
             self._hang_up(client)
 
     def _accept(self) -> None:

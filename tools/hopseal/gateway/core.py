@@ -17,9 +17,13 @@ from hopseal.fleet.inventory import Inventory
 from hopseal.fleet.view import Reading
 from hopseal.gateway import link
 from hopseal.gateway.console import Console
+from hopseal.gateway.identity import Identity
 from hopseal.gateway.members import Members
+from hopseal.gateway.model import News, Sampled
 from hopseal.gateway.revocations import Revocations
 from hopseal.gateway.router import Host, Router, node_address
+from hopseal.gateway.sealed.sessions import KeyMaker, random_key
+from hopseal.gateway.sealed.values import Values
 from hopseal.gateway.sink import RATE, Sink
 from hopseal.gateway.store import Store
 
@@ -41,22 +45,34 @@ class Gateway:
         store: Store,
         host: Host | None = None,
         rate: float = RATE,
+        identity: Identity | None = None,
+        make_key: KeyMaker = random_key,
     ) -> None:
-        """`links` has one for each port, by its name. `host` takes the packets for Linux."""
+        """`links` has one for each port, by its name. `host` takes the packets for Linux.
+
+        With no `identity` no node gets a session. `make_key` gives the handshakes' ephemeral keys.
+        """
         self.sinks = [Sink(port, each, rate) for port, each in links.items()]
         self.router = Router(prefix, self.sinks, Members(inventory), host)
         self.revocations = Revocations(self.sinks, self.router.members)
+        self.values = Values(identity, self.router, self.revocations, store, make_key)
+        self.commands = self.values.commands
+        self.values.listeners.append(self._show_samples)
+        self.router.take_own = self.values.sessions.receive
         self.refusals: dict[str, str] = {}
         """Why what is on a port is not used."""
         self._prefix, self._store = prefix, store
         self._consoles: list[Console] = []
         self._reported: Counter[str] = Counter()
         self._report_at = -math.inf
+        self._now = 0.0
         store.add_event(None, {"event": "gateway_started", "prefix": str(prefix)})
 
     @property
     def deadline(self) -> float:
-        own = min(self._report_at, self.revocations.deadline, self._store.deadline)
+        own = min(
+            self._report_at, self.revocations.deadline, self._store.deadline, self.values.deadline
+        )
         return min(own, *(sink.deadline for sink in self.sinks))
 
     def use(self, inventory: Inventory) -> None:
@@ -78,7 +94,8 @@ class Gateway:
         self._consoles.remove(console)
 
     def receive(self, port: int, data: bytes, now: float) -> None:
-        sink = self.sinks[port]
+        sink, self._now = self.sinks[port], now
+        self.values.load(now)
         for news in sink.link.receive(data, now):
             match news:
                 case link.Up():
@@ -108,8 +125,10 @@ class Gateway:
         for console in self._consoles:
             console.serve()
         self.revocations.serve(now)
-        # What the links acknowledge below is in the store by then.
+        self.values.prepare(now)
+        # What the links and the sessions acknowledge below is in the store by then.
         self._store.flush(now)
+        self.values.confirm(now)
         writes = []
         for port, sink in enumerate(self.sinks):
             sink.serve(now)
@@ -123,6 +142,7 @@ class Gateway:
 
     def stop(self) -> list[tuple[int, bytes]]:
         """Give the last writes, which return each sink's console to it."""
+        self.values.stop(self._now)
         self._report()
         self._store.add_event(None, {"event": "gateway_stopped"})
         return [(port, sink.link.goodbye()) for port, sink in enumerate(self.sinks)]
@@ -138,6 +158,7 @@ class Gateway:
         sink.link.set_prefix(self._prefix)
         self.router.learn(address, sink)
         self.revocations.doubt(sink)
+        self.values.sink_came(self._now)
         self._store.add_event(address, {"event": "sink_up", "port": sink.port})
         # A sink tells of its boot before it has a link, and this says as much.
         sink.ask("hopseal status", functools.partial(self._keep_answer, address))
@@ -166,19 +187,23 @@ class Gateway:
     def _take(self, sink: Sink, event: Event) -> None:
         if sink.take_answer(event):
             return
+        members, node = self.router.members, address_in(event, "from")
+        revoked = node and (members.is_revoked(node) or members.is_revoked(sink.eui64 or ""))
+        reading = Reading.of(event) if event["event"] == "reading" and not revoked else None
+        if reading and not self.values.take_plain(sink.eui64, reading, self._now):
+            self.router.dropped["plain_reading"] += 1
+            return
         for console in self._consoles:
             console.show(sink, event)
-        members, node = self.router.members, address_in(event, "from")
-        if node and (members.is_revoked(node) or members.is_revoked(sink.eui64 or "")):
+        if revoked:
             self.router.dropped["revoked"] += 1
             return
         match event["event"]:
-            case "reading" if reading := Reading.of(event):
+            case "reading" if reading:
                 self.router.learn(reading.eui64, sink)
-                identity = reading.eui64, reading.boot, reading.seq
-                self._store.add_reading(sink.eui64, *identity, "temperature", reading.celsius)
             case "status" if node:
                 self.router.learn(node, sink)
+                self.values.heard_of(node, self._now)
                 self._store.add_status(sink.eui64, node, event)
             case "reading" | "status":
                 self.router.dropped["malformed"] += 1
@@ -188,6 +213,21 @@ class Gateway:
             case _:
                 self._store.add_event(sink.eui64, event)
                 self._note(sink, event)
+
+    def _show_samples(self, news: News) -> None:
+        for sample in news.samples if isinstance(news, Sampled) else ():
+            event = {
+                "event": "sample",
+                "from": sample.node,
+                "boot": sample.boot,
+                "seq": sample.number,
+                "name": sample.name,
+                "value": sample.value,
+                "unit": sample.unit,
+                "time": sample.time,
+            }
+            for console in self._consoles if sample.verified else ():
+                console.show_sample(event)
 
     def _note(self, sink: Sink, event: Event) -> None:
         name = self.router.members.name

@@ -16,9 +16,13 @@ from pathlib import Path
 from hopseal.errors import HopsealError
 from hopseal.fleet.folder import Folder
 from hopseal.fleet.inventory import Inventory
-from hopseal.gateway import control, files, privileges, tun
+from hopseal.gateway import control, files, identity, privileges, tun
 from hopseal.gateway.core import Gateway
 from hopseal.gateway.link import SinkLink
+from hopseal.gateway.mqtt.bridge import Bridge
+from hopseal.gateway.mqtt.broker import Broker
+from hopseal.gateway.mqtt.client import Client
+from hopseal.gateway.mqtt.topics import Topics
 from hopseal.gateway.port import Port, open_port
 from hopseal.gateway.router import host_address
 from hopseal.gateway.store import Store
@@ -36,6 +40,8 @@ class Options:
     tun: str | None
     rate: float
     keep_s: float
+    broker: Broker | None = None
+    discovery: str | None = None
 
 
 class _InventoryWatch:
@@ -90,9 +96,31 @@ def _from_port(gateway: Gateway, port: int, data: bytes) -> None:
     gateway.receive(port, data, time.monotonic())
 
 
+def _identity(folder: Folder) -> identity.Identity | None:
+    """The first run makes one, if the authority's key is there. A revoked one is never replaced."""
+    cause = ""
+    if not (folder.path / identity.FILE).exists():
+        cause = (
+            identity.issue_apart(folder)
+            if folder.key_path.exists()
+            else "the authority's key is elsewhere"
+        )
+    own = identity.load(folder)
+    if own and own.serial in folder.read().revoked_serials():
+        cause = "its credential is revoked"
+    if cause:
+        log.warning(
+            "this gateway can take only plain readings: %s. Run `hopseal gateway-key` where the "
+            "authority is, and bring %s here",
+            cause,
+            identity.FILE,
+        )
+    return own
+
+
 def run(folder: Folder, options: Options) -> None:
     """Serve until SIGINT or SIGTERM."""
-    inventory = folder.read()
+    folder.read()
     with contextlib.ExitStack() as stack:
         prefix = options.prefix or files.kept_prefix(folder.path) or files.random_prefix()
         device = None
@@ -102,6 +130,7 @@ def run(folder: Folder, options: Options) -> None:
         privileges.become_owner(folder.path, options.ports)
         stack.enter_context(files.claimed(folder.path))
         files.keep_prefix(folder.path, prefix)
+        own, inventory = _identity(folder), folder.read()
         store = Store(folder.path / files.STORE, time.time, options.keep_s)
         stack.callback(store.close)
         listener = stack.enter_context(control.listen(folder.path / files.SOCKET))
@@ -112,7 +141,7 @@ def run(folder: Folder, options: Options) -> None:
 
         host = None if device is None else functools.partial(_to_host, device)
         links = {name: SinkLink() for name in options.ports}
-        gateway = Gateway(links, prefix, inventory, store, host, options.rate)
+        gateway = Gateway(links, prefix, inventory, store, host, options.rate, own)
         selector = stack.enter_context(selectors.PollSelector())
         if device is not None:
             selector.register(device, selectors.EVENT_READ, lambda: _from_host(device, gateway))
@@ -123,19 +152,27 @@ def run(folder: Folder, options: Options) -> None:
             Port(name, opener, selector, functools.partial(_from_port, gateway, index))
             for index, (name, opener) in enumerate(zip(options.ports, port_openers, strict=True))
         ]
+        mqtt = None
+        if options.broker:
+            bridge = Bridge(gateway, Topics(options.broker.base), options.discovery)
+            name = f"hopseal{prefix.network_address.packed[:8].hex()}"
+            mqtt = stack.enter_context(
+                contextlib.closing(Client(options.broker, name, bridge, selector))
+            )
         stack.callback(_stop, gateway, ports)
         watch = _InventoryWatch(folder, inventory_opener, gateway, inventory)
 
         log.info("running as %s, with the prefix %s", privileges.user_name(), prefix)
         if options.tun:
             log.info("this host is %s on %s", host_address(prefix), options.tun)
-        _serve(gateway, ports, clients, watch, selector)
+        _serve(gateway, ports, clients, mqtt, watch, selector)
 
 
 def _serve(
     gateway: Gateway,
     ports: Sequence[Port],
     clients: control.Control,
+    mqtt: Client | None,
     watch: _InventoryWatch,
     selector: selectors.BaseSelector,
 ) -> None:
@@ -152,6 +189,9 @@ def _serve(
             ports[index].write(data)
         clients.flush()
         deadline = min(gateway.deadline, watch.deadline, *(port.deadline for port in ports))
+        if mqtt:
+            mqtt.serve(now)
+            deadline = min(deadline, mqtt.deadline)
         for key, _ in selector.select(max(0, deadline - time.monotonic())):
             key.data()
 

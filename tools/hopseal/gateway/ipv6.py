@@ -8,6 +8,7 @@ from enum import Enum
 MTU = 1280
 HEADER = 40
 ICMP = 58
+UDP = 17
 
 _HOP_LIMIT = 64
 _FRAGMENT = 44
@@ -63,13 +64,40 @@ def icmp(source: bytes, destination: bytes, kind: int, code: int, body: bytes) -
     return packet_of(source, destination, ICMP, start + total + body)
 
 
-def may_draw_error(packet: bytes) -> bool:
-    """An error never answers another, or a later fragment, which might be part of one."""
+def udp(source: bytes, destination: bytes, port: int, payload: bytes) -> bytes:
+    """From a port to the same one."""
+    start = struct.pack(">HHH", port, port, 8 + len(payload))
+    total = checksum(source, destination, UDP, start + bytes(2) + payload)
+    return packet_of(source, destination, UDP, start + total + payload)
+
+
+def _upper_layer(packet: bytes) -> tuple[int, bytes] | None:
+    """Give the protocol and the bytes after any extension headers, or None for a later fragment."""
     protocol, rest = packet[6], packet[HEADER:]
     while protocol in (*_OPTIONS, _FRAGMENT):
         if len(rest) < 8 or (protocol == _FRAGMENT and int.from_bytes(rest[2:4], "big") >> 3):
-            return False
+            return None
         protocol, rest = rest[0], rest[8 if protocol == _FRAGMENT else 8 + 8 * rest[1] :]
+    return protocol, rest
+
+
+def udp_port(packet: bytes) -> int | None:
+    """The port that a packet is for."""
+    protocol, rest = _upper_layer(packet) or (0, b"")
+    return int.from_bytes(rest[2:4], "big") if protocol == UDP else None
+
+
+def udp_payload(packet: bytes) -> bytes | None:
+    """Give None unless it is plain UDP whose length and checksum hold."""
+    datagram = packet[HEADER:]
+    whole = packet[6] == UDP and len(datagram) == int.from_bytes(datagram[4:6], "big") >= 8
+    intact = whole and checksum(packet[8:24], packet[24:40], UDP, datagram) == b"\xff\xff"
+    return datagram[8:] if intact else None
+
+
+def may_draw_error(packet: bytes) -> bool:
+    """An error never answers another, or a later fragment, which might be part of one."""
+    protocol, rest = _upper_layer(packet) or (ICMP, b"")
     return protocol != ICMP or rest[:1] >= bytes([_FIRST_INFORMATIONAL])
 
 

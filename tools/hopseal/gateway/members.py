@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """What the inventory says of an address."""
 
+from hopseal import fields
 from hopseal.fleet.inventory import Inventory
 
 
@@ -11,6 +12,11 @@ class Members:
         # An address stands for its newest credential, if possible one that is still valid.
         ranked = sorted(inventory.entries, key=lambda entry: not entry.revoked_in)
         self._entries = {entry.eui64: entry for entry in ranked}
+        self._named = {
+            fields.folded(entry.name): entry.eui64
+            for entry in self._entries.values()
+            if not entry.revoked_in and entry.role != "gateway"
+        }
 
     def __contains__(self, address: str) -> bool:
         return address in self._entries
@@ -20,3 +26,13 @@ class Members:
 
     def is_revoked(self, address: str) -> bool:
         return address in self._entries and bool(self._entries[address].revoked_in)
+
+    def serial(self, address: str) -> int | None:
+        return self._entries[address].serial if address in self._entries else None
+
+    def node_named(self, name: str) -> str | None:
+        """Only a node that is not revoked has a name."""
+        return self._named.get(fields.folded(name))
+
+    def unique_name(self, address: str) -> str | None:
+        return self.name(address) if self.node_named(self.name(address)) == address else None

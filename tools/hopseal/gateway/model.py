@@ -30,8 +30,9 @@ class Sample:
     unit: str = ""
     verified: bool = True
     """False for a plain reading, which any router could have made."""
-    time_error: float | None = None
-    """The most by which `time` can be wrong, in seconds."""
+    boot: int = 0
+    number: int = 0
+    """Among the samples of that boot."""
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,12 @@ News = Described | Sampled | Availability
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a command ended. docs/sealed.md lists the reasons."""
+    """How a command ended. docs/values.md lists the reasons."""
 
     reason: str | None = None
     """None if it was confirmed."""
-    values: dict[str, Scalar] = field(default_factory=dict)
-    """What `get` found."""
+    values: dict[str, Scalar | str | None] = field(default_factory=dict)
+    """What `get` found, or what a `set` that failed had already changed."""
+    units: dict[str, str] = field(default_factory=dict)
     lines: list[Event] = field(default_factory=list)
     """What a management command printed, without its last `ok` or `error`."""

@@ -14,6 +14,8 @@ from hopseal.gateway.sink import Sink
 
 MAX_ROUTES = 20_000
 ERRORS_PER_S = 10
+VALUES_PORT = 61620
+"""What nodes send to it is for the gateway itself, and only the gateway may send to theirs."""
 
 Host = Callable[[bytes], None]
 
@@ -39,7 +41,9 @@ class Router:
         self.members = members
         self.carried: Counter[str] = Counter()
         self.dropped: Counter[str] = Counter()
-        self._sinks, self._host = sinks, host
+        self.take_own: Callable[[str, bytes, float], None] = lambda *_: None
+        """Gets the node, the payload and the time of each datagram for VALUES_PORT."""
+        self._sinks, self._host, self._prefix = sinks, host, prefix
         self._address = host_address(prefix).packed
         self._routes: OrderedDict[str, list[Sink]] = OrderedDict()
         """The sinks that may have a way to each node, the likeliest first."""
@@ -58,6 +62,10 @@ class Router:
     def sink_of(self, node: str) -> Sink | None:
         return next((sink for sink in self._routes.get(node, ()) if self._carries(sink)), None)
 
+    def send_own(self, node: str, payload: bytes, now: float) -> None:
+        address = node_address(self._prefix, node).packed
+        self._to_node(ipv6.udp(self._address, address, VALUES_PORT, payload), now)
+
     def from_host(self, packet: bytes, now: float) -> None:
         ends = Addresses.of(packet)
         if ends is None:
@@ -67,6 +75,8 @@ class Router:
             return
         elif self._is_node(ends.source) and self._is_known(_node_at(ends.source)):
             self.dropped["wrong_source"] += 1
+        elif ipv6.udp_port(packet) == VALUES_PORT:
+            self.dropped["own_port"] += 1
         elif len(packet) > ipv6.MTU:
             self._refuse(packet, Problem.TOO_BIG, now)
         elif self._is_node(ends.destination):
@@ -84,6 +94,12 @@ class Router:
             self.dropped["revoked"] += 1
         elif not ipv6.is_routable(ends.destination):
             self.dropped["not_routable"] += 1
+        elif ipv6.udp_port(packet) == VALUES_PORT:
+            if ends.destination == self._address and (payload := ipv6.udp_payload(packet)):
+                self.learn(origin, sink)
+                self.take_own(origin, payload, now)
+            else:
+                self.dropped["own_port"] += 1
         else:
             self.learn(origin, sink)
             (self._to_node if self._is_node(ends.destination) else self._to_host)(packet, now)
@@ -127,7 +143,8 @@ class Router:
 
     def _refuse(self, packet: bytes, problem: Problem, now: float) -> None:
         self.dropped[problem.name.lower()] += 1
-        if not ipv6.may_draw_error(packet) or self._errors.ready_at(1) > now:
+        ours = ipv6.udp_port(packet) == VALUES_PORT
+        if ours or not ipv6.may_draw_error(packet) or self._errors.ready_at(1) > now:
             return
         self._errors.spend(1, now)
         sender = packet[8:24]

@@ -74,6 +74,8 @@ class History:
     parent: str | None = None
     made: list[tuple[int, int, int]] = field(default_factory=list)
     """Time, boot and sequence number of each reading."""
+    samples: dict[tuple[int, int], int] = field(default_factory=dict)
+    """For a reading's boot and sequence number, the number of its sample."""
     reported: list[tuple[int, str, int, int]] = field(default_factory=list)
     """On a sink: time, sender, boot and sequence number of each reading."""
     handshakes: Counter[str] = field(default_factory=Counter)
@@ -115,6 +117,8 @@ class History:
         match event["event"]:
             case "made":
                 self.made.append((time_us, event["boot"], event["seq"]))
+                if (sample := number_in(event, "sample")) is not None:
+                    self.samples[event["boot"], event["seq"]] = sample
             case "reading":
                 self.reported.append((time_us, event["from"], event["boot"], event["seq"]))
             case "link" if event["state"] in ("up", "rekeyed"):

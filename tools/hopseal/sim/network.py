@@ -2,8 +2,9 @@
 """Provisions a scenario's nodes. Every key comes from the seed, so none of them is a secret."""
 
 import hashlib
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -34,6 +35,11 @@ def node_key(seed: int, index: int) -> ec.EllipticCurvePrivateKey:
 
 def gateway_key(seed: int) -> ec.EllipticCurvePrivateKey:
     return _derive_key(seed, "gateway")
+
+
+def ephemeral_keys(seed: int) -> Iterator[ec.EllipticCurvePrivateKey]:
+    """For the handshakes of a scenario's gateway."""
+    return (_derive_key(seed, f"ephemeral {number}") for number in itertools.count())
 
 
 def serial_number(index: int) -> int:

@@ -296,6 +296,19 @@ class AdcChange(Adc):
     node: Name
 
 
+def _wishes(value: object) -> object:
+    if not (
+        isinstance(value, dict) and value and all(isinstance(wish, str) for wish in value.values())
+    ):
+        raise ValueError("expected keys with one value each, such as {led: true}")
+    return value
+
+
+class Set(Section):
+    node: Name
+    values: Annotated[dict[str, str], BeforeValidator(_wishes)]
+
+
 class GatewayChange(Enum):
     STOP = auto()
     START = auto()
@@ -321,6 +334,7 @@ class Event(Section):
     sensor: SensorChange | None = None
     adc: AdcChange | None = None
     gateway: Annotated[GatewayChange | None, choice(GatewayChange)] = None
+    set: Set | None = None
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> "Event":

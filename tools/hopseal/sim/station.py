@@ -18,16 +18,16 @@ import tempfile
 from collections import deque
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from hopseal.errors import HopsealError
 from hopseal.events import Event, events_in
-from hopseal.gateway import core, files
+from hopseal.gateway import core, files, identity, model, orders
 from hopseal.gateway.console import Console
 from hopseal.gateway.link import SinkLink
 from hopseal.gateway.link_framing import FLAG
 from hopseal.gateway.store import Store
-from hopseal.sim import folder, plan, wire
+from hopseal.sim import folder, network, plan, wire
 from hopseal.sim.scenario import Scenario
 from hopseal.sim.timeline import Timeline
 from hopseal.units import SECOND
@@ -40,11 +40,32 @@ _TYPING_PATIENCE_US = 2 * SECOND
 _LONGEST_LINE = 16_384
 _UNPRINTABLE = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]|[^ -~]")
 
+log = logging.getLogger("hopseal.gateway")
+
+
+class Stored(NamedTuple):
+    """A sample of `temperature` in the store. A sealed one's number is that of the sample."""
+
+    received_us: int
+    sender: str
+    boot: int
+    sealed: bool
+    number: int
+    taken_us: int
+
+
+@dataclasses.dataclass
+class Command:
+    node: int
+    sent_us: int
+    ended_us: int | None = None
+    reason: str | None = None
+
 
 @dataclasses.dataclass(frozen=True)
 class Outcome:
-    stored: list[tuple[int, str, int, int]]
-    """Time, sender, boot and sequence number of each reading in the store."""
+    stored: list[Stored]
+    commands: list[Command]
     failures: list[str]
 
 
@@ -80,13 +101,16 @@ class Station:
         self._store: Store | None = None
         self._changes = deque([(0, True), *timeline.gateway_changes])
         self._ports: list[_Port] = []
-        self._starts = 0
+        self._starts, self._ended = 0, False
+        self._keys = network.ephemeral_keys(scenario.values.seed)
+        self._wishes = deque(timeline.commands)
+        self._commands: list[Command] = []
 
     @contextlib.contextmanager
     def attached(self) -> Iterator[plan.Plan]:
         """Give the plan to run within the context."""
-        network = folder.write(self._scenario, self._out)
-        self.inventory = network.read()
+        written = folder.write(self._scenario, self._out)
+        self.inventory, self.identity = written.read(), identity.load(written)
         typed = [a for a in self._plan.actions if isinstance(a, plan.Console)]
         others = tuple(
             action
@@ -94,27 +118,36 @@ class Station:
             if not (isinstance(action, plan.Console) and action.node in self.nodes)
         )
         with contextlib.ExitStack() as stack:
-            stack.enter_context(files.claimed(network.path))
+            stack.enter_context(files.claimed(written.path))
             stack.enter_context(self._logging())
             for node in self.nodes:
-                log = stack.enter_context(tempfile.TemporaryFile("w+"))
-                stack.callback(self._replace_log, node, log)
+                lines = stack.enter_context(tempfile.TemporaryFile("w+"))
+                stack.callback(self._replace_log, node, lines)
                 typing = deque(line for line in typed if line.node == node)
-                self._ports.append(_Port(node, self._scenario.nodes[node].name, typing, log))
+                self._ports.append(_Port(node, self._scenario.nodes[node].name, typing, lines))
             stack.callback(self.stop)
+            stack.callback(setattr, self, "_ended", True)
             with wire.joined(dataclasses.replace(self._plan, actions=others), self) as joined:
                 yield joined
 
     def outcome(self) -> Outcome:
         with contextlib.closing(sqlite3.connect(self._store_path)) as database:
-            rows = database.execute("SELECT time, node, boot, seq FROM readings")
-            stored = [(round(time * SECOND), node, boot, seq) for time, node, boot, seq in rows]
+            rows = database.execute(
+                "SELECT received, node, boot, verified, seq, time FROM readings"
+                " WHERE name = 'temperature'"
+            )
+            stored = [
+                Stored(
+                    round(received * SECOND), node, boot, bool(sealed), seq, round(time * SECOND)
+                )
+                for received, node, boot, sealed, seq, time in rows
+            ]
         failures = [
             f"the gateway could not use {port.name!r}: {port.refusal}"
             for port in self._ports
             if port.refusal and not port.was_up
         ]
-        return Outcome(stored, failures)
+        return Outcome(stored, self._commands, failures)
 
     def to_host(self, packet: bytes) -> None:
         """A scenario has no Linux, so what is sent there ends here."""
@@ -123,9 +156,17 @@ class Station:
         if self.gateway:
             return
         self._starts += 1
-        self._store = Store(self._store_path, lambda: self.now, keep_s=math.inf)
+        self._store = Store(self._store_path, lambda: self.now, keep_s=math.inf, durable=False)
         links = {port.name: SinkLink(identity=self._starts) for port in self._ports}
-        self.gateway = core.Gateway(links, self.prefix, self.inventory, self._store, self.to_host)
+        self.gateway = core.Gateway(
+            links,
+            self.prefix,
+            self.inventory,
+            self._store,
+            self.to_host,
+            identity=self.identity,
+            make_key=self._keys.__next__,
+        )
         for index, port in enumerate(self._ports):
             output = functools.partial(self._log_event, port)
             port.console = self.gateway.open_console(output, index, alone=True)
@@ -156,7 +197,12 @@ class Station:
                 self.start()
             else:
                 writes += self.stop()
-        due_us = [self._changes[0][0] if self._changes else self._plan.duration_us]
+        while self._wishes and self._wishes[0][0] <= now_us:
+            self._command(*self._wishes.popleft())
+        due_us = [
+            self._plan.duration_us,
+            *(queue[0][0] for queue in (self._changes, self._wishes) if queue),
+        ]
         for index, port in enumerate(self._ports):
             writes += [(index, line) for line in self._type(port, now_us)]
             if port.typing:
@@ -172,6 +218,25 @@ class Station:
         for index, data in writes:
             written[self.nodes[index]] = written.get(self.nodes[index], b"") + data
         return wire.Turn(min(due_us), written)
+
+    def _command(self, at_us: int, node: int, wishes: dict[str, str]) -> None:
+        self._commands.append(command := Command(node, at_us))
+
+        def done(outcome: model.Outcome) -> None:
+            # One that is under way when the run ends has not failed.
+            if not self._ended:
+                command.ended_us, command.reason = round(self.now * SECOND), outcome.reason
+                log.info(
+                    "set %s at %r: %s",
+                    wishes,
+                    self._scenario.nodes[node].name,
+                    outcome.reason or "confirmed",
+                )
+
+        if self.gateway:
+            orders.put(self.gateway, self._scenario.addresses[node].hex(), wishes, done)
+        else:
+            done(model.Outcome("no_gateway"))
 
     def _type(self, port: _Port, now_us: int) -> Iterator[bytes]:
         """Type the lines that are due, and give those that go straight to the port."""
@@ -198,18 +263,17 @@ class Station:
             if text and not (answers and self.gateway):
                 port.log.write(f"[{self.now:14.6f}] {text.decode()}\n")
 
-    def _replace_log(self, node: int, log: TextIO) -> None:
-        log.seek(0)
+    def _replace_log(self, node: int, lines: TextIO) -> None:
+        lines.seek(0)
         with (self._out / self._plan.nodes[node].log_name).open("w") as file:
-            shutil.copyfileobj(log, file)
+            shutil.copyfileobj(lines, file)
 
     @contextlib.contextmanager
     def _logging(self) -> Iterator[None]:
-        logger = logging.getLogger("hopseal.gateway")
         with (self._out / GATEWAY_LOG).open("w", encoding="utf-8") as file:
-            logger.addHandler(recorder := _Recorder(self, file))
-            logger.setLevel(logging.INFO)
+            log.addHandler(recorder := _Recorder(self, file))
+            log.setLevel(logging.INFO)
             try:
                 yield
             finally:
-                logger.removeHandler(recorder)
+                log.removeHandler(recorder)

@@ -12,12 +12,13 @@ from hopseal.authority import Role
 from hopseal.radio import Radio
 from hopseal.settings import Setting
 from hopseal.sim import air, capacity, outcomes, plan
+from hopseal.sim.commands import Commands, commands_of
 from hopseal.sim.console import History
 from hopseal.sim.energy import Account, Brownouts, account_of, brownouts_of, dark_us
 from hopseal.sim.flows import Flow, flows_of
 from hopseal.sim.latency import Latency, latency_of
 from hopseal.sim.scenario import Scenario
-from hopseal.sim.station import Outcome
+from hopseal.sim.station import Outcome, Stored
 from hopseal.sim.timeline import Timeline
 from hopseal.sim.totals import read_draws
 from hopseal.sim.verdicts import Signed, verify_all
@@ -27,7 +28,10 @@ FORMAT_VERSION = 1
 IN_FLIGHT_US = 15 * SECOND
 """Readings made this close to the end are left out: they may be on their way."""
 DESTROYED_WITHIN_US = 2 * SECOND
-"""A lost reading was destroyed if its own node was reset this soon after making it."""
+"""A lost reading was destroyed if its own node was reset this soon after making it.
+
+A sample waits in RAM for a gateway, so any later reset destroys it.
+"""
 
 
 @dataclass
@@ -106,6 +110,7 @@ class Summary:
     flows: list[Flow]
     assumed_kconfig: dict[str, int]
     failures: list[str] = field(default_factory=list)
+    commands: Commands = field(default_factory=Commands)
 
     @property
     def has_silent_nodes(self) -> bool:
@@ -153,30 +158,36 @@ class _Summariser:
             node.collects and self._is_silent(i) for i, node in enumerate(run.scenario.nodes)
         )
 
-        self._copies: Counter[tuple[str, int, int]] = Counter()
-        self._reported_us: dict[tuple[str, int, int], int] = {}
+        self._copies: dict[tuple[str, int, bool, int], list[Stored]] = {}
         self._first_us: dict[str, int] = {}
         self._last_us: dict[str, int] = {}
         sinks = (h for h, n in zip(run.histories, run.scenario.nodes, strict=True) if n.collects)
-        reported = run.gateway.stored if run.gateway else (r for s in sinks for r in s.reported)
-        for time_us, sender, boot, sequence in sorted(reported):
-            self._copies[sender, boot, sequence] += 1
-            self._reported_us.setdefault((sender, boot, sequence), time_us)
-            self._first_us.setdefault(sender, time_us)
-            self._last_us[sender] = time_us
+        plain = (
+            Stored(at, sender, boot, False, seq, at)
+            for s in sinks
+            for at, sender, boot, seq in s.reported
+        )
+        for copy in sorted(run.gateway.stored if run.gateway else plain):
+            self._copies.setdefault((copy.sender, copy.boot, copy.sealed, copy.number), []).append(
+                copy
+            )
+            self._first_us.setdefault(copy.sender, copy.received_us)
+            self._last_us[copy.sender] = copy.received_us
 
     def summary(self) -> Summary:
         run = self._run
         kinds = {history.firmware for history in run.histories if history.firmware}
         readings = Readings()
-        delays = []
+        arrivals = []
         for index, node in enumerate(run.scenario.nodes):
             if not node.foreign:
-                delays += self._count_readings(readings, index, run.timeline.revoked_at.get(index))
-        readings.latency_s = latency_of(delays)
-        if run.gateway and delays:
-            # A reading has no time of its own, so it is stored with that of its arrival.
-            readings.worst_time_error_s = max(map(abs, delays)) / SECOND
+                arrivals += self._count_readings(
+                    readings, index, run.timeline.revoked_at.get(index)
+                )
+        readings.latency_s = latency_of(copy.received_us - made_us for made_us, copy in arrivals)
+        if run.gateway and arrivals:
+            worst_us = max(abs(copy.taken_us - made_us) for made_us, copy in arrivals)
+            readings.worst_time_error_s = worst_us / SECOND
         links = [
             self._link_keys(index, other)
             for index, history in enumerate(run.histories)
@@ -205,25 +216,36 @@ class _Summariser:
                 *(run.gateway.failures if run.gateway else ()),
                 *outcomes.failures(run.scenario, run.timeline, run.histories),
             ],
+            commands=commands_of(
+                run.gateway.commands if run.gateway else (), self._values.measure_from
+            ),
         )
 
-    def _count_readings(self, readings: Readings, index: int, until_us: int | None) -> list[int]:
-        """Add a node's readings, and give how long each that arrived took."""
-        delays = []
+    def _count_readings(
+        self, readings: Readings, index: int, until_us: int | None
+    ) -> list[tuple[int, Stored]]:
+        """Add a node's readings. Of each that arrived, give its time and its first copy."""
+        arrivals, history, address = [], self._run.histories[index], self._addresses[index]
         end_us = self._values.duration - IN_FLIGHT_US
         if until_us is not None:
             end_us = min(end_us, until_us)
-        brownouts = (time_us for time_us, _ in self._run.histories[index].brownouts)
-        resets = sorted((*self._run.timeline.resets[index], *brownouts))
-        for time_us, boot, sequence in self._run.histories[index].made:
+        resets = sorted((*self._run.timeline.resets[index], *(at for at, _ in history.brownouts)))
+        for time_us, boot, sequence in history.made:
             if self._values.measure_from <= time_us < end_us:
+                sample = history.samples.get((boot, sequence), -1) if self._run.gateway else -1
+                copies = sorted(
+                    [
+                        *self._copies.get((address, boot, False, sequence), ()),
+                        *self._copies.get((address, boot, True, sample), ()),
+                    ]
+                )
                 after = bisect_left(resets, time_us)
-                reset = after < len(resets) and resets[after] - time_us <= DESTROYED_WITHIN_US
-                reading = self._addresses[index], boot, sequence
-                readings.add(self._copies[reading], reset)
-                if reading in self._reported_us:
-                    delays.append(self._reported_us[reading] - time_us)
-        return delays
+                reset = after < len(resets) and (
+                    sample >= 0 or resets[after] - time_us <= DESTROYED_WITHIN_US
+                )
+                readings.add(len(copies), reset)
+                arrivals += [(time_us, copy) for copy in copies[:1]]
+        return arrivals
 
     def _all_reporting_s(self) -> float | None:
         run = self._run

@@ -76,6 +76,14 @@ def render(summary: Summary) -> Group:
     if any(node.account and node.account.lifetime_capped for node in summary.nodes.values()):
         lines.insert(0, "* capped at the battery's shelf life")
     lines += map(_flow, summary.flows)
+    if (commands := summary.commands).sent:
+        failures = "".join(f", {n} failed ({why})" for why, n in commands.reasons.items())
+        latency = f"; {_latency(commands.latency_s)}" if commands.latency_s else ""
+        lines.append(
+            f"Commands: {commands.confirmed} of {commands.sent} confirmed{failures}{latency}"
+        )
+    if readings.worst_time_error_s is not None:
+        lines.append(f"Stored times are within {readings.worst_time_error_s:.2f} s of the truth")
     signed = summary.signed
     if signed.verified or signed.refused:
         refusals = "".join(f", {n} refused ({why})" for why, n in signed.refused.items())

@@ -69,6 +69,8 @@ class Timeline:
         self.orders: list[Order] = []
         self.gateway_changes: list[tuple[int, bool]] = []
         """When the gateway starts (True) or stops, in order."""
+        self.commands: list[tuple[int, int, dict[str, str]]] = []
+        """The time, the node and the values of each `set`, in order."""
         self.measured = measured.load(scenario)
 
         self._scenario = scenario
@@ -147,12 +149,19 @@ class Timeline:
         elif event.send:
             self._send(now, event.send, (*where, "send"))
         elif event.gateway:
-            if not self._scenario.values.gateway:
-                cause = "gateway: this event needs 'gateway: true' at the top of the scenario"
-                raise self._scenario.error((*where, "gateway"), cause)
+            self._need_gateway((*where, "gateway"))
             self.gateway_changes.append((now, event.gateway is schema.GatewayChange.START))
+        elif event.set:
+            self._need_gateway((*where, "set"))
+            node = self._scenario.index_of(event.set.node, (*where, "set", "node"))
+            self.commands.append((now, node, event.set.values))
         else:
             self._add_to_surroundings(event, where)
+
+    def _need_gateway(self, where: Location) -> None:
+        if not self._scenario.values.gateway:
+            cause = f"{where[-1]}: this event needs 'gateway: true' at the top of the scenario"
+            raise self._scenario.error(where, cause)
 
     def _add_to_surroundings(self, event: schema.Event, where: Location) -> None:
         now = event.at
