@@ -31,8 +31,12 @@
 /* A call for a whole interval counts as so many misses. */
 #define SWEEP_MISSES 3
 
-/* Most misses are fades or collisions, so the guard widens only after the second. */
-static const uint16_t extra_guard_us[] = {0, 0, 3000, 24000};
+/*
+ * Most misses are fades or collisions, and a call drowns the window for every sender that cannot
+ * hear it. So the guard widens only for the last attempts.
+ */
+static const uint16_t extra_guard_us[] = {3000, 24000};
+#define DIRECT_MISSES (CONFIG_HOPSEAL_MAC_RETRIES - 1)
 
 /* A frame outside any link may still be for a neighbour that has one. */
 static uint16_t wake_ms_of(const struct hopseal_mac *mac, const struct hopseal_transmission *tx)
@@ -79,30 +83,51 @@ static void plan_call(struct hopseal_transmission *tx, uint64_t from, uint64_t l
 	tx->call_until = from + length;
 }
 
-/* Two senders that cannot hear each other would otherwise meet in every window. */
-static uint64_t next_try(struct hopseal_mac *mac, const struct hopseal_transmission *tx,
-			 uint64_t interval)
+/*
+ * Two senders that cannot hear each other would meet in every window, unless they let some pass. A
+ * router has only one parent, so the frame from above goes first, and a poll makes way for it.
+ */
+static uint32_t windows_to_skip(struct hopseal_mac *mac, const struct hopseal_transmission *tx)
 {
-	bool skips = tx->misses + tx->busy > 0 && hopseal_random(mac->env, 4) == 0;
+	if (tx->misses + tx->busy == 0) {
+		return 0;
+	}
+	if (tx->link == HOPSEAL_NO_LINK || mac->windows.aims[tx->link].lost ||
+	    tx->misses >= DIRECT_MISSES) {
+		return hopseal_random(mac->env, tx->misses + 1U);
+	}
+	if (!tx->ascends) {
+		return 0;
+	}
+	return tx->frame.poll && tx->misses == 1 ? 1 : hopseal_random(mac->env, 2);
+}
 
-	return earliest(mac) + (skips ? interval : 0);
+/* In a crowd, a miss is no sign that the window is elsewhere. */
+static uint32_t extra_guard(const struct hopseal_mac *mac, const struct hopseal_transmission *tx)
+{
+	size_t stage = (size_t)tx->misses - DIRECT_MISSES;
+
+	if (tx->misses < DIRECT_MISSES) {
+		return 0;
+	}
+	return extra_guard_us[hopseal_mac_is_crowded(mac)
+				      ? 0
+				      : HOPSEAL_MIN(stage, HOPSEAL_COUNT(extra_guard_us) - 1)];
 }
 
 static void plan_window(struct hopseal_mac *mac, struct hopseal_transmission *tx, uint64_t interval)
 {
-	/* In a crowd, a miss is no sign that the window is elsewhere. */
-	size_t stage = hopseal_mac_is_crowded(mac) ? tx->misses / 2U : tx->misses;
+	uint64_t from = earliest(mac) + windows_to_skip(mac, tx) * interval;
 	struct hopseal_target target;
 
 	if (tx->answered_at != 0 && tx->misses < CONFIG_HOPSEAL_MAC_RETRIES) {
 		tx->send_at = tx->answered_at +
 			      ((earliest(mac) - tx->answered_at) / interval + 1) * interval;
-	} else if (tx->link == HOPSEAL_NO_LINK || stage >= HOPSEAL_COUNT(extra_guard_us) ||
-		   !hopseal_aim_find(mac, tx->link, next_try(mac, tx, interval),
-				     extra_guard_us[stage], &target)) {
+	} else if (tx->link == HOPSEAL_NO_LINK ||
+		   !hopseal_aim_find(mac, tx->link, from, extra_guard(mac, tx), &target)) {
 		/* With no budget left, the call is cut to one frame, in case the router is awake.
 		 */
-		plan_call(tx, earliest(mac) + hopseal_random(mac->env, CALL_STEP_US),
+		plan_call(tx, from + hopseal_random(mac->env, CALL_STEP_US),
 			  hopseal_budget_allows(mac, HOPSEAL_FOR_JOINING) ? interval + CALL_STEP_US
 									  : 0);
 		tx->sweeps = true;

@@ -40,6 +40,8 @@ struct hopseal_transmission {
 	/* As in its message. */
 	bool expects_answer;
 	bool searches;
+	/* It is for the parent. */
+	bool ascends;
 	uint16_t call_ms;
 
 	/* How often it went unanswered, which its sender may read, and found the channel busy. */

@@ -22,6 +22,8 @@
 #define AFTER_BOOT      HOPSEAL_SECONDS(30)
 #define WELCOME         HOPSEAL_SECONDS(60)
 #define WELCOME_AFTER   HOPSEAL_SECONDS(10)
+/* After so long an outage, it is our own searches that have used up the budget. */
+#define WELCOME_ALWAYS  HOPSEAL_SECONDS(600)
 #define WELCOME_SPACING HOPSEAL_SECONDS(6 * 3600)
 #define WELCOME_BURST   (3 * WELCOME_SPACING)
 
@@ -79,7 +81,8 @@ void hopseal_dozing_attached(struct hopseal_mesh *mesh)
 	}
 	mesh->welcomes_full_at = full_at;
 	if ((first || mesh->had_sleepers) &&
-	    hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_LOOKING)) {
+	    (hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_LOOKING) ||
+	     (!first && now >= mesh->detached_at + WELCOME_ALWAYS))) {
 		stay_awake(mesh, WELCOME);
 	}
 	/* The other orphans' searches may have used up what their handshakes now need. */

@@ -83,7 +83,9 @@ static bool contact(struct hopseal_mesh *mesh, const struct hopseal_addr *to, bo
 	struct hopseal_hint *hint = hopseal_hint_find(mesh, to);
 	int err;
 
-	if (hint != NULL ? mesh->env->now < hint->banned_until
+	/* One that offers no route may be a sleeping leaf, which would not hear us. */
+	if (hint != NULL ? mesh->env->now < hint->banned_until ||
+				   (has_way && hint->offer.depth == HOPSEAL_NO_DEPTH)
 			 : has_way || hopseal_mesh_is_sink(mesh)) {
 		return false;
 	}

@@ -109,6 +109,7 @@ static void note_failure(struct hopseal_mesh *mesh, int link)
 	uint64_t hold = hopseal_mesh_time(mesh, HOPSEAL_NO_LINK, HOLD_FIRST) << l->failures;
 	bool was_steady = l->failures < HOPSEAL_FAILURES_SHAKY;
 
+	hold += HOPSEAL_MS(hopseal_window_peer_ms(mesh->mac, link)) * (2U + l->failures);
 	l->hold_until = hopseal_after_about(mesh->env, hold);
 	/* A frame for a sleeping router fails only after seconds, and at a far higher price. */
 	l->failures += hopseal_mesh_peer_dozes(mesh, link) && !hopseal_mac_is_crowded(mesh->mac);

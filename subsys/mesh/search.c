@@ -30,6 +30,8 @@
 
 /* A node that has heard of no sleeping router calls them from this round on, in case. */
 #define BLIND_ROUND       5
+/* After its first tries it does so only with one full search in so many. */
+#define BLIND_FIRST       2
 #define BLIND_EVERY       8
 #define BLIND_QUIET       HOPSEAL_SECONDS(5)
 /* Every so many calls are long enough for any interval. */
@@ -106,7 +108,7 @@ static void plan_full(struct hopseal_mesh *mesh)
 static bool calls_blindly(const struct hopseal_mesh *mesh)
 {
 	const struct hopseal_search *s = &mesh->search;
-	bool now_and_then = s->fulls % BLIND_EVERY == 0;
+	bool now_and_then = s->fulls % BLIND_EVERY == BLIND_FIRST;
 
 	if (!HOPSEAL_HAS_WINDOWS || !hopseal_mesh_is_stranded(mesh)) {
 		return false;

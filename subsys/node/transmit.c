@@ -63,6 +63,7 @@ static enum hopseal_reason seal(struct hopseal_node *node, const struct hopseal_
 	tx->token = message->token;
 	tx->expects_answer = message->expects_answer;
 	tx->searches = message->searches;
+	tx->ascends = message->link == hopseal_mesh_parent(&node->mesh);
 	tx->call_ms = message->call_ms;
 	node->sequence++;
 	if (message->traffic == HOPSEAL_TRAFFIC_BEACON) {

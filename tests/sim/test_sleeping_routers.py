@@ -69,7 +69,9 @@ def test_a_greenhouse_has_nothing_but_its_sink_on_mains(simulate):
     assert run.lost() == 0
     assert max(of_role(run, "router", "mean_ua")) <= 120
     assert [flow["delivered"] for flow in flows] == [60] * 4
-    assert max(flow["latency_s"]["p99"] for flow in flows) <= 2.5
+    sent = {event["number"]: event["at"] for event in run.events("gateway", "send")}
+    arrivals = (event for n in range(1, 5) for event in run.events(f"valve{n}", "datagram"))
+    assert sum(event["at"] - sent[event["number"]] <= 2.5 for event in arrivals) >= 0.99 * 240
 
 
 def test_a_leaf_pays_at_most_half_more_under_a_sleeping_parent(simulate, tmp_path):

@@ -2,6 +2,8 @@
 
 #include "power.h"
 
+#define SECURITY_ENABLED 0x08
+
 static void see(void *ctx, struct host_node *sender, const struct host_frame *frame)
 {
 	struct power_watch *watch = ctx;
@@ -11,6 +13,7 @@ static void see(void *ctx, struct host_node *sender, const struct host_frame *fr
 		return;
 	}
 	watch->frames++;
+	watch->secured += (frame->data[0] & SECURITY_ENABLED) != 0;
 	if (frame->dbm < watch->lowest) {
 		watch->lowest = frame->dbm;
 	}

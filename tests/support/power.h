@@ -11,6 +11,7 @@ struct power_watch {
 	/* Only this member's frames, or everybody's if NULL. */
 	const struct member *member;
 	size_t frames;
+	size_t secured;
 	int8_t lowest;
 	int8_t highest;
 	int8_t last_ack;

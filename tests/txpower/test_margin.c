@@ -204,7 +204,10 @@ static void a_search_rises_in_power_and_thins_out(void **state)
 	assert_true(watch.lowest < 0 && watch.last_broadcast == 8);
 	power_watch_begin(&watch, story, orphan);
 	story_run(story, MINUTES(10));
-	assert_in_range(watch.frames, 5, 20);
+	assert_in_range(watch.secured, 5, 20);
+	/* Now and then it calls first, in case its neighbours sleep. That takes under 1% of the
+	 * air. */
+	assert_true((watch.frames - watch.secured) * hopseal_air_us(20) < MINUTES(10) / 100);
 
 	/* Only the highest level spans this distance. */
 	sink = story_add(story, HOPSEAL_ROLE_SINK, 0, 0);

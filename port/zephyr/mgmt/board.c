@@ -11,6 +11,11 @@
 
 #include <zephyr/dt-bindings/adc/nrf-saadc.h>
 
+/* Some releases of Zephyr name the supply's input in a header of its own. */
+#ifndef NRF_SAADC_VDD
+#include <zephyr/dt-bindings/adc/nrf-saadc-v2.h>
+#endif
+
 #define RESOLUTION 12
 
 /* The channel is set up for each sample, since the application may share the converter. */
