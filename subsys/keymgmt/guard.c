@@ -105,7 +105,8 @@ static bool make_cookie(const struct hopseal_keymgmt *km, const struct hopseal_e
 static bool has_room(const struct hopseal_keymgmt *km, const struct hopseal_exchange *exchange)
 {
 	return km->guard.notice_count < HOPSEAL_NOTICES &&
-	       (exchange->secured || debt(km, km->guard.notices_full_at) < NOTICE_BURST);
+	       (exchange->secured || (debt(km, km->guard.notices_full_at) < NOTICE_BURST &&
+				      hopseal_budget_allows(km->mac, HOPSEAL_FOR_ANSWER)));
 }
 
 static enum hopseal_reason check_cookie(struct hopseal_keymgmt *km,
@@ -134,7 +135,8 @@ enum hopseal_reason hopseal_guard_screen(struct hopseal_keymgmt *km,
 					 const struct hopseal_exchange *exchange,
 					 const uint8_t cookie[HOPSEAL_COOKIE_SIZE], bool busy)
 {
-	if (!hopseal_guard_has_credit(km, false)) {
+	if (!hopseal_guard_has_credit(km, false) ||
+	    (!exchange->secured && !hopseal_budget_allows(km->mac, HOPSEAL_FOR_ANSWER))) {
 		hopseal_guard_refuse(km, exchange, HOPSEAL_REFUSAL_BUSY);
 		return HOPSEAL_REASON_RATE_LIMITED;
 	}

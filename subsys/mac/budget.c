@@ -12,16 +12,17 @@
 static const uint16_t shares[] = {[HOPSEAL_BUDGET_STRANGERS] = 500, [HOPSEAL_BUDGET_REPAIR] = 600};
 
 /*
- * How many seconds each purpose may draw ahead, usually and in a flood. Searches leave some for the
- * handshake that they lead to.
+ * How many milliseconds each purpose may draw ahead, usually and in a flood. A frame that is
+ * admitted leaves some for its answer, and searches leave some for the handshake that they lead to.
  */
 static const struct {
 	uint8_t budget;
-	uint8_t seconds[2];
+	uint16_t ms[2];
 } limits[] = {
-	[HOPSEAL_FOR_STRANGER] = {HOPSEAL_BUDGET_STRANGERS, {3, 3}},
-	[HOPSEAL_FOR_LOOKING] = {HOPSEAL_BUDGET_REPAIR, {16, 1}},
-	[HOPSEAL_FOR_JOINING] = {HOPSEAL_BUDGET_REPAIR, {24, 2}},
+	[HOPSEAL_FOR_STRANGER] = {HOPSEAL_BUDGET_STRANGERS, {3000, 3000}},
+	[HOPSEAL_FOR_ANSWER] = {HOPSEAL_BUDGET_STRANGERS, {3100, 3100}},
+	[HOPSEAL_FOR_LOOKING] = {HOPSEAL_BUDGET_REPAIR, {16000, 1000}},
+	[HOPSEAL_FOR_JOINING] = {HOPSEAL_BUDGET_REPAIR, {24000, 2000}},
 };
 
 /* While a whole network forms at once, many calls and handshakes are in vain. */
@@ -50,10 +51,9 @@ bool hopseal_budget_allows(const struct hopseal_mac *mac, enum hopseal_purpose p
 	/* Other orphans' calls can draw as much as a flood does, but they leave gaps. */
 	bool lull = purpose == HOPSEAL_FOR_JOINING &&
 		    mac->env->now > mac->windows.strangers.heard_at + LULL;
-	uint8_t seconds = limits[purpose].seconds[hopseal_budget_is_flooded(mac) && !lull];
+	uint16_t ms = limits[purpose].ms[hopseal_budget_is_flooded(mac) && !lull];
 
-	return hopseal_window_own_ms(mac) == 0 ||
-	       debt(mac, kind) < HOPSEAL_SECONDS(seconds) * shares[kind];
+	return hopseal_window_own_ms(mac) == 0 || debt(mac, kind) < HOPSEAL_MS(ms) * shares[kind];
 }
 
 void hopseal_budget_charge(struct hopseal_mac *mac, enum hopseal_budget_kind kind, uint64_t us)

@@ -19,6 +19,8 @@
 /* What a sleeping router may have no budget left for. */
 enum hopseal_purpose {
 	HOPSEAL_FOR_STRANGER,
+	/* While we wait for a peer, anyone's frame is admitted, so each answer asks again. */
+	HOPSEAL_FOR_ANSWER,
 	/* A full search, or anything that we could do without. */
 	HOPSEAL_FOR_LOOKING,
 	/* A handshake that we need, or a call to a neighbour whose window we have lost. */
@@ -68,6 +70,11 @@ static inline void hopseal_window_expect(struct hopseal_mac *mac, const struct h
 static inline void hopseal_window_open(struct hopseal_mac *mac, uint64_t time)
 {
 	mac->windows.open_until = HOPSEAL_MAX(mac->windows.open_until, mac->env->now + time);
+}
+
+static inline bool hopseal_window_is_open(const struct hopseal_mac *mac)
+{
+	return mac->env->now < mac->windows.open_until;
 }
 
 static inline void hopseal_window_hold_open(struct hopseal_mac *mac, bool held)
@@ -128,6 +135,7 @@ void hopseal_budget_proved(struct hopseal_mac *mac, bool initiator);
 #define hopseal_window_heard_of(mac, ms)         ((void)(ms))
 #define hopseal_window_expect(mac, peer, ms)     ((void)(ms))
 #define hopseal_window_open(mac, time)           ((void)(time))
+#define hopseal_window_is_open(mac)              false
 #define hopseal_window_hold_open(mac, held)      ((void)(held))
 #define hopseal_window_is_owed(mac, link)        false
 #define hopseal_window_clashes(mac)              false

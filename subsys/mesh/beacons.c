@@ -187,7 +187,8 @@ void hopseal_beacons_answer(struct hopseal_mesh *mesh, int dbm, bool brief)
 	bool owed = b->answer_at != HOPSEAL_NEVER;
 	uint64_t at;
 
-	if (brief && full_at >= now + BRIEF_BURST) {
+	if ((brief && full_at >= now + BRIEF_BURST) ||
+	    !hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_ANSWER)) {
 		return;
 	}
 	dbm += ANSWER_EXTRA_DB;

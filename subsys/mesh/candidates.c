@@ -4,6 +4,9 @@
 
 #include "mesh/internal.h"
 
+/* Forged offers must not use up what a sleeping router needs to search for a true one. */
+#define TRIES_AT_ANY_PRICE 2
+
 uint32_t hopseal_link_total(const struct hopseal_mesh *mesh, int link)
 {
 	uint32_t penalty = hopseal_dozing_penalty(mesh, hopseal_mesh_knows_windows(mesh, link));
@@ -67,6 +70,7 @@ static uint64_t rank_of(const struct hopseal_hint *hint)
 struct hopseal_hint *hopseal_best_hint(struct hopseal_mesh *mesh, uint8_t samples,
 				       enum hopseal_scope scope)
 {
+	bool affords = hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_LOOKING);
 	struct hopseal_hint *best = NULL;
 
 	for (struct hopseal_hint *hint = mesh->hints; hint < &mesh->hints[HOPSEAL_HINTS]; hint++) {
@@ -74,6 +78,7 @@ struct hopseal_hint *hopseal_best_hint(struct hopseal_mesh *mesh, uint8_t sample
 			(void)hopseal_parent_has_come(mesh, hint->banned_until);
 		}
 		if (hint->path.weight >= samples && hopseal_hint_is_usable(mesh, hint) &&
+		    (hint->failures < TRIES_AT_ANY_PRICE || affords) &&
 		    (best == NULL || rank_of(hint) < rank_of(best)) &&
 		    (scope != HOPSEAL_ANSWERS || hint->heard_at >= mesh->search.sent_at) &&
 		    is_candidate(mesh, &hint->addr, &hint->offer, scope) &&

@@ -146,6 +146,9 @@ enum hopseal_reason hopseal_mesh_beacon(struct hopseal_mesh *mesh, int link,
 	     lacks_our_list(mesh, &b))) {
 		hopseal_beacons_answer(mesh, b.dbm, (b.seeks & HOPSEAL_SEEKS_BRIEFLY) != 0);
 	}
+	if (b.seeks == (HOPSEAL_SEEKS_BRIEFLY | HOPSEAL_SEEKS_ANYONE)) {
+		hopseal_dozing_heard_orphan(mesh);
+	}
 	/* Our answer waits for that check, which a brief search would not. */
 	if ((b.seeks & (HOPSEAL_SEEKS_AS_ROUTER | HOPSEAL_SEEKS_BRIEFLY)) ==
 	    HOPSEAL_SEEKS_AS_ROUTER) {

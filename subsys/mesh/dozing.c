@@ -21,6 +21,9 @@
 /* A network forms, and leaves come back, faster and more cheaply while its routers listen. */
 #define AFTER_BOOT      HOPSEAL_SECONDS(30)
 #define WELCOME         HOPSEAL_SECONDS(60)
+/* Two answers to a search can collide, so each search prolongs the welcome, up to a limit. */
+#define WELCOME_MORE    HOPSEAL_SECONDS(40)
+#define WELCOME_MOST    HOPSEAL_SECONDS(130)
 #define WELCOME_AFTER   HOPSEAL_SECONDS(10)
 /* After so long an outage, it is our own searches that have used up the budget. */
 #define WELCOME_ALWAYS  HOPSEAL_SECONDS(600)
@@ -82,11 +85,21 @@ void hopseal_dozing_attached(struct hopseal_mesh *mesh)
 	mesh->welcomes_full_at = full_at;
 	if ((first || mesh->had_sleepers) &&
 	    (hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_LOOKING) ||
-	     (!first && now >= mesh->detached_at + WELCOME_ALWAYS))) {
+	     now >= (first ? mesh->env->started_at : mesh->detached_at) + WELCOME_ALWAYS)) {
+		mesh->welcome_ends_by = now + WELCOME_MOST;
 		stay_awake(mesh, WELCOME);
 	}
 	/* The other orphans' searches may have used up what their handshakes now need. */
 	hopseal_budget_proved(mesh->mac, false);
+}
+
+void hopseal_dozing_heard_orphan(struct hopseal_mesh *mesh)
+{
+	uint64_t now = mesh->env->now;
+
+	if (now < mesh->welcome_ends_by && hopseal_window_is_open(mesh->mac)) {
+		stay_awake(mesh, HOPSEAL_MIN(WELCOME_MORE, mesh->welcome_ends_by - now));
+	}
 }
 
 void hopseal_dozing_service(struct hopseal_mesh *mesh)

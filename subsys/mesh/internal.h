@@ -182,6 +182,7 @@ bool hopseal_dozing_may_call(const struct hopseal_mesh *mesh, uint16_t ms);
 void hopseal_dozing_stay_awake(struct hopseal_mesh *mesh);
 /* We have a route again, or for the first time. */
 void hopseal_dozing_attached(struct hopseal_mesh *mesh);
+void hopseal_dozing_heard_orphan(struct hopseal_mesh *mesh);
 void hopseal_dozing_service(struct hopseal_mesh *mesh);
 
 /* sequence.c: which offers cannot make a loop. */

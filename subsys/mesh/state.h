@@ -275,6 +275,7 @@ struct hopseal_mesh {
 	 */
 	uint64_t detached_at;
 	uint64_t welcomes_full_at;
+	uint64_t welcome_ends_by;
 	bool had_sleepers;
 	/* When to think about parents again, and the earliest for the next handshake with one. */
 	uint64_t choose_at;
