@@ -25,6 +25,8 @@
 #define RETURN_TRIES 4
 /* A leaf whose parent would have answered a brief search makes a full one only after this. */
 #define FULL_DELAY   HOPSEAL_SECONDS(10)
+/* A search for which the budget could not pay is no reason to back off. */
+#define UNPAID_RETRY HOPSEAL_SECONDS(240)
 /* This also bounds how long a revoked parent can keep a leaf from hearing of the list. */
 #define LOOK_EVERY   HOPSEAL_SECONDS(360)
 
@@ -174,9 +176,10 @@ bool hopseal_search_next(struct hopseal_mesh *mesh, struct hopseal_message *mess
 		plan_full(mesh);
 		calls_for = call_ms(mesh);
 		s->fulls++;
-		seeks |= hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_LOOKING)
-				 ? 0
-				 : HOPSEAL_SEEKS_BRIEFLY;
+		if (!hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_LOOKING)) {
+			seeks |= HOPSEAL_SEEKS_BRIEFLY;
+			s->full_at = HOPSEAL_MIN(s->full_at, hopseal_after_about(mesh->env, UNPAID_RETRY));
+		}
 	} else if (hopseal_mac_sleeps(mesh->mac) && hopseal_due(mesh->env, s->brief_at)) {
 		plan_brief(mesh);
 		seeks |= HOPSEAL_SEEKS_BRIEFLY;
