@@ -22,6 +22,7 @@ static const struct {
 	[HOPSEAL_FOR_STRANGER] = {HOPSEAL_BUDGET_STRANGERS, {3000, 3000}},
 	[HOPSEAL_FOR_ANSWER] = {HOPSEAL_BUDGET_STRANGERS, {3100, 3100}},
 	[HOPSEAL_FOR_LOOKING] = {HOPSEAL_BUDGET_REPAIR, {16000, 1000}},
+	[HOPSEAL_FOR_CALLING] = {HOPSEAL_BUDGET_REPAIR, {18000, 2000}},
 	[HOPSEAL_FOR_JOINING] = {HOPSEAL_BUDGET_REPAIR, {24000, 2000}},
 };
 
@@ -49,7 +50,7 @@ bool hopseal_budget_allows(const struct hopseal_mac *mac, enum hopseal_purpose p
 {
 	enum hopseal_budget_kind kind = (enum hopseal_budget_kind)limits[purpose].budget;
 	/* Other orphans' calls can draw as much as a flood does, but they leave gaps. */
-	bool lull = purpose == HOPSEAL_FOR_JOINING &&
+	bool lull = purpose >= HOPSEAL_FOR_CALLING &&
 		    mac->env->now > mac->windows.strangers.heard_at + LULL;
 	uint16_t ms = limits[purpose].ms[hopseal_budget_is_flooded(mac) && !lull];
 

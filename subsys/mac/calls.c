@@ -125,11 +125,13 @@ static void plan_window(struct hopseal_mac *mac, struct hopseal_transmission *tx
 			      ((earliest(mac) - tx->answered_at) / interval + 1) * interval;
 	} else if (tx->link == HOPSEAL_NO_LINK ||
 		   !hopseal_aim_find(mac, tx->link, from, extra_guard(mac, tx), &target)) {
-		/* With no budget left, the call is cut to one frame, in case the router is awake.
-		 */
+		bool paid = hopseal_budget_allows(mac, tx->link == HOPSEAL_NO_LINK
+							       ? HOPSEAL_FOR_CALLING
+							       : HOPSEAL_FOR_JOINING);
+
+		/* An unpaid call is cut to one frame, in case the router is awake. */
 		plan_call(tx, from + hopseal_random(mac->env, CALL_STEP_US),
-			  hopseal_budget_allows(mac, HOPSEAL_FOR_JOINING) ? interval + CALL_STEP_US
-									  : 0);
+			  paid ? interval + CALL_STEP_US : 0);
 		tx->sweeps = true;
 	} else if (target.guard_us > DIRECT_GUARD_US) {
 		plan_call(tx, target.middle - target.guard_us, 2 * target.guard_us + LATE_US);

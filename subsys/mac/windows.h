@@ -23,6 +23,8 @@ enum hopseal_purpose {
 	HOPSEAL_FOR_ANSWER,
 	/* A full search, or anything that we could do without. */
 	HOPSEAL_FOR_LOOKING,
+	/* A call to a node with which we have no link, and which may not exist. */
+	HOPSEAL_FOR_CALLING,
 	/* A handshake that we need, or a call to a neighbour whose window we have lost. */
 	HOPSEAL_FOR_JOINING,
 };

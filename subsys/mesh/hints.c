@@ -4,7 +4,9 @@
 
 #include "mesh/internal.h"
 
-#define HINT_LIFE HOPSEAL_SECONDS(900)
+#define HINT_LIFE        HOPSEAL_SECONDS(900)
+/* For a sleeping router, a call to a node that has gone costs as much as a new search. */
+#define HINT_LIFE_DOZING HOPSEAL_SECONDS(120)
 
 #define BAN_PASSING    HOPSEAL_SECONDS(1)
 #define BAN_LASTING    HOPSEAL_SECONDS(15)
@@ -32,6 +34,7 @@ static bool has_offer(const struct hopseal_mesh *mesh, const struct hopseal_hint
 bool hopseal_hint_is_usable(const struct hopseal_mesh *mesh, const struct hopseal_hint *hint)
 {
 	return has_offer(mesh, hint) && mesh->env->now >= hint->banned_until &&
+	       (!hopseal_mesh_dozes(mesh) || mesh->env->now < hint->heard_at + HINT_LIFE_DOZING) &&
 	       (!hint->faint || hopseal_mesh_has_route(mesh) || hopseal_mesh_is_stranded(mesh));
 }
 

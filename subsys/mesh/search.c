@@ -178,7 +178,8 @@ bool hopseal_search_next(struct hopseal_mesh *mesh, struct hopseal_message *mess
 		s->fulls++;
 		if (!hopseal_budget_allows(mesh->mac, HOPSEAL_FOR_LOOKING)) {
 			seeks |= HOPSEAL_SEEKS_BRIEFLY;
-			s->full_at = HOPSEAL_MIN(s->full_at, hopseal_after_about(mesh->env, UNPAID_RETRY));
+			s->full_at = HOPSEAL_MIN(s->full_at,
+						 hopseal_after_about(mesh->env, UNPAID_RETRY));
 		}
 	} else if (hopseal_mac_sleeps(mesh->mac) && hopseal_due(mesh->env, s->brief_at)) {
 		plan_brief(mesh);
