@@ -4,7 +4,7 @@
 PYTHON ?= python3
 FIRMWARE ?=
 LEAN ?=
-FUZZERS ?= radio storage gateway parsers curve
+FUZZERS ?= radio storage gateway values parsers curve
 FUZZ_SECONDS ?= 600
 SCENARIO ?= renode/scenarios/house7.yaml
 export PYTHON FIRMWARE LEAN
@@ -29,6 +29,8 @@ help:
 	@echo 'FIRMWARE=path/to/zephyr.elf runs the Renode parts of demo, test and bench on that image.'
 	@echo 'SOCKETS_FIRMWARE=, DTLS_FIRMWARE= and RIVAL_FIRMWARE= give test the images of samples/sockets,'
 	@echo 'samples/dtls and tests/crypto/zephyr.'
+	@echo 'GREENHOUSE_FIRMWARE= and HUMIDITY_FIRMWARE= give test the images of samples/greenhouse and of'
+	@echo 'the stock application with boards/humidity.overlay.'
 	@echo 'RELEASED_FIRMWARE= gives test the Zephyr image of the last release, to mix with FIRMWARE.'
 	@echo 'LEAN=path/to/zephyr.elf gives bench the size of an image built with lean.conf.'
 

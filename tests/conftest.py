@@ -47,6 +47,16 @@ def sockets_image() -> Path:
 
 
 @pytest.fixture(scope="session")
+def greenhouse_image() -> Path:
+    return _given("GREENHOUSE_FIRMWARE", "the image of samples/greenhouse")
+
+
+@pytest.fixture(scope="session")
+def humidity_image() -> Path:
+    return _given("HUMIDITY_FIRMWARE", "the stock image with boards/humidity.overlay")
+
+
+@pytest.fixture(scope="session")
 def rival_image() -> Path:
     return _given("RIVAL_FIRMWARE", "the image of tests/crypto/zephyr")
 

@@ -9,6 +9,7 @@ from ipaddress import IPv6Network
 
 import pytest
 import serial
+from broker import Mosquitto
 from live_site import PATIENCE_S, LiveSite, wait_until
 from virtual_site import CHAIN, row
 
@@ -122,3 +123,34 @@ def test_openssl_talks_dtls_to_the_dtls_sample_two_hops_out(site, dtls_image):
     script = f'echo reading | exec {client} -psk "$0" -connect "$1"'
     talk = site.start(key, f"[{site.address('far')}]:4433", program=["sh", "-c", script])
     talk.says("reading\n")
+
+
+def test_the_stock_firmware_is_on_mqtt(site, image):
+    broker = Mosquitto(site)
+    site.simulate(CHAIN, "--firmware", image)
+    site.gateway("sink", options=("--mqtt", broker.url))
+    assert broker.command("leaf", "set/led", "on")["ok"]
+    broker.last("hopseal/leaf", lambda text: "battery_voltage" in text)
+    assert 2.9 < broker.state("leaf", led=True)["battery_voltage"] < 3.1
+    assert broker.command("leaf", "set", '{"reboot": true}')["ok"]
+    broker.state("leaf", led=False)
+
+
+def test_the_greenhouse_sample_reports_humidity_and_opens_its_valve(
+    site, zephyr_image, greenhouse_image
+):
+    broker, (sink, router, leaf) = Mosquitto(site), CHAIN
+    leaf = leaf | {"firmware": str(greenhouse_image), "sensor": {"humidity": "71.5%"}}
+    site.simulate([sink, router, leaf], "--firmware", zephyr_image)
+    site.gateway("sink", options=("--mqtt", broker.url))
+    broker.state("leaf", humidity=71.5, valve=False)
+    assert broker.command("leaf", "set", '{"valve": true}')["ok"]
+    broker.state("leaf", valve=True)
+
+
+def test_a_sensor_in_the_devicetree_needs_no_c(site, humidity_image):
+    nodes = [CHAIN[0], CHAIN[1] | {"sensor": {"humidity": "38%"}}]
+    site.simulate(nodes, "--firmware", humidity_image)
+    site.gateway("sink")
+    wait_until(lambda: site.query("SELECT 1 FROM readings WHERE name = 'humidity'"))
+    assert float(site.hopseal("get", "router", "humidity").stdout) == pytest.approx(38, abs=0.1)

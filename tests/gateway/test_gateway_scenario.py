@@ -35,22 +35,21 @@ def test_a_reading_is_delivered_once_it_is_stored(simulate, tmp_path, engine, re
     ]
     config = {"reading_interval": "2s"}
     summary = simulate(
-        "--engine", engine, *image, duration="55s", gateway=True, config=config, events=events
+        "--engine", engine, *image, duration="100s", gateway=True, config=config, events=events
     )
     readings = summary["readings"]
-    # Two nodes made five each while the gateway was away.
-    assert 8 <= readings["made"] - readings["delivered"] <= 12
+    assert readings["made"] == readings["delivered"] > 60
     assert readings["duplicates"] == 0
-    assert readings["worst_time_error_s"] == readings["latency_s"]["max"] > 0
+    assert readings["latency_s"]["max"] > 10 > 2 > readings["worst_time_error_s"]
     assert summary["signed"]["verified"] > 0
     assert summary["flows"][0]["delivered"] == 1
     assert summary["nodes"]["sink"]["unknown"] == summary["failures"] == []
     assert (tmp_path / "out" / "sink.log").read_text().count('"event":"node"') == 1
     with contextlib.closing(sqlite3.connect(tmp_path / "out/network/gateway.sqlite")) as database:
-        times = [time for (time,) in database.execute("SELECT time FROM readings")]
+        times, arrivals = zip(*database.execute("SELECT time, received FROM readings"), strict=True)
         kinds = {kind for (kind,) in database.execute("SELECT kind FROM events")}
-    assert min(times) < 20 < 30 < max(times)
-    assert not [time for time in times if 20 < time < 30]
+    assert [time for time in times if 20 < time < 30]
+    assert not [time for time in arrivals if 20 < time < 30]
     assert {"link", "node", "sink_up", "gateway_stopped"} <= kinds
     assert "key" not in kinds
 

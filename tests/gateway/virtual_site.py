@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: Apache-2.0
 """Stories of a gateway and real nodes on virtual time, so a loaded machine changes no result."""
 
+import contextlib
 import json
 import random
+import sqlite3
 import struct
 from pathlib import Path
 
-from hopseal.gateway import ipv6
+from hopseal.gateway import files, ipv6, orders
 from hopseal.gateway.router import host_address, node_address
 from hopseal.sim import host, images, network, runner, wire
 from hopseal.sim.console import read_events
@@ -89,6 +91,24 @@ class Site(Station):
                 pings[name].append(self.ping(name))
             yield self.now + every_s
         return max(map(first, names)) - start
+
+    def order(self, name, what, expires_s=None):
+        """Set a dict of values, or get a key. The list that this gives gets the outcome."""
+        outcomes = []
+        ask = orders.put if isinstance(what, dict) else orders.get
+        ask(self.gateway, self.eui64[name], what, outcomes.append, expires_s)
+        return outcomes
+
+    def ask(self, name, what, expires_s=None):
+        """Likewise, but wait for the outcome."""
+        outcomes = self.order(name, what, expires_s)
+        while not outcomes:
+            yield self.now + 0.25
+        return outcomes[0]
+
+    def query(self, text, *values):
+        with contextlib.closing(sqlite3.connect(self._out / "network" / files.STORE)) as database:
+            return database.execute(text, values).fetchall()
 
     def sink_of(self, name):
         sink = self.gateway.router.sink_of(self.eui64[name])

@@ -9,11 +9,26 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import yaml
 from layouts import write
 
 from hopseal.sim.console import read_events
 
 SCENARIOS = Path(__file__).parents[2] / "renode" / "scenarios"
+SHARED = Path(__file__).parents[2].parent / "shared" / "scenarios"
+
+
+def shared(name):
+    if not (SHARED / name).is_file():
+        pytest.skip(f"needs {SHARED / name}")
+    return SHARED / name
+
+
+def changed(path, tmp_path, change):
+    scenario = yaml.safe_load(path.read_text("utf-8"))
+    change(scenario)
+    (tmp_path / path.name).write_text(yaml.safe_dump(scenario), "utf-8")
+    return tmp_path / path.name
 
 
 @dataclass(frozen=True)

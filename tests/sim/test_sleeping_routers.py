@@ -3,34 +3,18 @@
 
 import json
 import os
-from pathlib import Path
 from statistics import median
 
 import pytest
-import yaml
-from conftest import SCENARIOS
+from conftest import SCENARIOS, changed, shared
 
 from hopseal.cli import main
 
-SHARED = Path(__file__).parents[2].parent / "shared" / "scenarios"
 ROUTERS = ("near", "far")
-
-
-def shared(name):
-    if not (SHARED / name).is_file():
-        pytest.skip(f"needs {SHARED / name}")
-    return SHARED / name
 
 
 def of_role(run, role, field):
     return [node[field] for node in run.nodes.values() if node["role"] == role]
-
-
-def changed(path, tmp_path, change):
-    scenario = yaml.safe_load(path.read_text("utf-8"))
-    change(scenario)
-    (tmp_path / path.name).write_text(yaml.safe_dump(scenario), "utf-8")
-    return tmp_path / path.name
 
 
 def assert_runs_on_batteries(run):

@@ -4,6 +4,7 @@
 -- traffic (61619). Wireshark itself decrypts the frames and expands 6LoWPAN. For Lua 5.2 to 5.4.
 
 local HANDSHAKE_PORT, READING_PORT, CONTROL_PORT, TRAFFIC_PORT = 61616, 61617, 61618, 61619
+local VALUES_PORT = 61620
 
 local HANDSHAKES = {
 	"EDHOC message_1", "EDHOC message_2", "EDHOC message_3", "EDHOC message_4",
@@ -367,3 +368,6 @@ end
 for port in pairs(PARSERS) do
 	DissectorTable.get("udp.port"):add(port, hopseal)
 end
+
+-- Values go in CoAP, which Wireshark knows. No link key opens what OSCORE has sealed there.
+DissectorTable.get("udp.port"):add(VALUES_PORT, Dissector.get("coap"))
