@@ -4,6 +4,7 @@
 import csv
 import io
 import json
+import signal
 
 import pytest
 from broker import Mosquitto
@@ -70,7 +71,8 @@ def test_a_retained_command_is_never_run(site):
     site.gateway("sink", options=("--mqtt", broker.url))
     broker.state("leaf", led=False)
     broker.publish("hopseal/leaf/set/led", "true", "--retain")
-    results = wait_until(lambda: broker.payloads("hopseal/leaf/result"))
+    wait_until(lambda: len(broker.payloads("hopseal/leaf/result")) == 2)
+    results = broker.payloads("hopseal/leaf/result")
     assert {json.loads(each)["reason"] for each in results} == {"retained"}
     assert broker.command("leaf", "get", "led")["values"] == {"led": False}
     assert switchings(site, "leaf") == 0
@@ -137,7 +139,11 @@ def test_get_set_export_and_monitor_with_a_credential_from_the_first_run(site):
     mistake = site.hopseal("set", "leaf", "lde=on")
     assert mistake.returncode == 1
     assert "'led'" in mistake.stderr
-    site.start("monitor", site.port("sink"), "--network", site.network).says("battery_voltage")
+    out = site.folder / "readings.csv"
+    monitor = site.start("monitor", site.port("sink"), "--network", site.network, "--out", out)
+    wait_until(lambda: out.exists() and out.read_text().count("leaf") > 1)
+    monitor.send_signal(signal.SIGINT)
+    monitor.says("battery_voltage")
 
     def export(*words):
         return site.run(*HOPSEAL, "export", "--network", site.network, *words).stdout

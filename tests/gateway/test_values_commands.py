@@ -24,7 +24,8 @@ def test_values_settings_and_reports_are_read_and_written(tmp_path):
         assert (yield from site.ask("leaf", {"reading_interval": "45s"})).reason is None
         assert (yield from site.ask("leaf", {"reboot": True})).reason is None
         yield site.now + 30
-        assert (yield from site.ask("leaf", "reading_interval")).values == {"reading_interval": 45}
+        kept = yield from site.ask("leaf", "reading_interval")
+        assert (*kept.values.values(), *kept.units.values()) == (45_000, "ms")
         assert (yield from site.ask("leaf", "led")).values == {"led": False}
         neighbors = (yield from site.ask("router", "neighbors")).lines
         assert {line["peer"] for line in neighbors} == {site.eui64["sink"], site.eui64["leaf"]}

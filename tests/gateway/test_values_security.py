@@ -19,7 +19,7 @@ from hopseal.sim import network
 pytestmark = pytest.mark.usefixtures("host_program")
 
 QUICK = {"poll_interval": "1s", "reading_interval": "10s"}
-SAMPLES = "SELECT node, seq, value FROM readings WHERE name = 'temperature' AND time < ?"
+SAMPLES = "SELECT node, value FROM readings WHERE name != 'led' AND time < ? ORDER BY node, seq"
 
 
 def plain(path, payload, code):
@@ -88,10 +88,10 @@ def test_altering_replaying_and_forging_change_no_value_and_move_no_valve(tmp_pa
         keys = {"duration": "50min", "config": QUICK}
         return tell(lambda site: story(site, meddles), tmp_path / name, CHAIN, **keys)
 
-    truth = sorted(run("calm", False).query(SAMPLES, 1305))
+    truth = run("calm", False).query(SAMPLES, 1305)
     asked.clear()
     site = run("meddled", True)
-    assert sorted(site.query(SAMPLES, 1305)) == truth
+    assert site.query(SAMPLES, 1305) == truth
     assert len(truth) > 250
     assert site.query("SELECT count(*) FROM readings WHERE NOT verified") == [(0,)]
     assert site.events("router", "led") == site.events("sink", "led") == []

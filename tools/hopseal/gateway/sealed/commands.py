@@ -19,7 +19,7 @@ from hopseal.gateway.model import Outcome, Scalar
 from hopseal.gateway.sealed import messages
 from hopseal.gateway.sealed.messages import TICK_S, RefusedError
 from hopseal.gateway.sealed.peer import Peer
-from hopseal.gateway.sealed.sessions import WAKE_SPACING_S, Sessions
+from hopseal.gateway.sealed.sessions import Sessions
 from hopseal.settings import Setting
 
 EXPIRY_S = 60.0
@@ -297,7 +297,7 @@ class Commands:
             self._sessions.wake(node, now, urgent=True)
         elif current and now >= current.retry_at:
             self._send(node, current, now)
-        retry_at = current.retry_at if current else now + WAKE_SPACING_S
+        retry_at = current.retry_at if current else now + _RETRY_S
         self._due[node] = min(retry_at, *map(self._end_of, self._queues[node]))
 
     def _send(self, node: str, order: _Order, now: float) -> None:

@@ -178,6 +178,8 @@ class Sessions:
 
     def _send_wake(self, node: str, now: float) -> None:
         self._sleepers.pop(node, None)
+        if not self._router.sink_of(node):
+            return
         self._woken_at[node] = now
         message = Message(code=Code.POST, uri_path=("w",), no_response=_NO_RESPONSE)
         if node in self:
