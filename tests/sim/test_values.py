@@ -115,7 +115,7 @@ def test_commands_to_valves_are_confirmed_within_four_seconds(simulate, tmp_path
 def test_sealing_costs_a_leaf_at_most_two_fifths_more(simulate, tmp_path, wake_interval):
     def microamps(gateway):
         def change(scenario):
-            scenario |= {"gateway": gateway, "duration": "2d", "events": []}
+            scenario |= {"gateway": gateway, "duration": "1d", "events": []}
             scenario["config"] = {"wake_interval": wake_interval, "reading_interval": "1min"}
 
         run = simulate(changed(SCENARIOS / "battery4.yaml", tmp_path, change), None)

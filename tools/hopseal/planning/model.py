@@ -115,12 +115,15 @@ class _Node:
         self._watts = {"cpu": self.cpu.watts, "crypto": self.cpu.watts}
         sleeps = request.schedule and request.schedule.sleeps
         self._wake_j = self._board.wake * volts if sleeps else 0
+        self._calling_w = 0.0
         if radio:
             if not (levels := [dbm for dbm in radio.transmit if dbm <= request.dbm]):
                 raise HopsealError(f"the radio's lowest level is {min(radio.transmit)} dBm")
             self.dbm = max(levels)
             self._watts["listen"] = parts.radio_watts(radio.listen, volts)
             self._watts["transmit"] = parts.radio_watts(radio.transmit[self.dbm], volts)
+            highest_w = parts.radio_watts(radio.transmit[max(radio.transmit)], volts)
+            self._calling_w = highest_w - self._watts["transmit"]
 
     def cost(self, operation: str) -> Quantity:
         algorithm = self._board.algorithms[self.algorithm]
@@ -143,6 +146,8 @@ class _Node:
 
     def by_state(self, work: Work) -> dict[str, float]:
         timed = {state: getattr(work, state) * watts for state, watts in self._watts.items()}
+        if work.calling:
+            timed["transmit"] += work.calling * self._calling_w
         return timed | {"wake": work.wake * self._wake_j}
 
     def joules(self, work: Work) -> float:

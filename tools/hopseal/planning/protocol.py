@@ -62,6 +62,8 @@ class Work:
     heard: float = 0
     wake: float = 0
     """How often a sleeping node turns its radio on from off."""
+    calling: float = 0
+    """The part of `transmit` that is at the radio's highest level."""
 
     def __add__(self, other: "Work") -> "Work":
         return Work(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
@@ -114,7 +116,8 @@ def _take(psdu: int) -> Work:
 
 def _survey(wake_interval_s: float) -> Work:
     calling = wake_interval_s * _air_s(CALL_PSDU) / CALL_STEP_S
-    return Work(listen=wake_interval_s - calling + SURVEY_LISTEN_S, transmit=calling, wake=1)
+    listen = wake_interval_s - calling + SURVEY_LISTEN_S
+    return Work(listen=listen, transmit=calling, calling=calling, wake=1)
 
 
 class Link:
