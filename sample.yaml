@@ -43,6 +43,15 @@ tests:
   app.hopseal.no_threshold:
     extra_configs:
       - CONFIG_HOPSEAL_TXPOWER_WITH_THRESHOLD=n
+  app.hopseal.no_windows:
+    extra_configs:
+      - CONFIG_HOPSEAL_WINDOWS=n
+  app.hopseal.no_values:
+    extra_configs:
+      - CONFIG_APP_VALUES=n
+  app.hopseal.humidity:
+    extra_args: EXTRA_DTC_OVERLAY_FILE=boards/humidity.overlay
+    platform_allow: nrf52840dk/nrf52840
   app.hopseal.no_speed:
     extra_configs:
       - CONFIG_HOPSEAL_SPEED=n

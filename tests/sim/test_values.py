@@ -89,8 +89,8 @@ def test_past_its_buffer_a_node_drops_the_oldest_and_counts_them(simulate, tmp_p
     missing = sorted(set(range(max(numbers))) - numbers)
     assert missing == list(range(missing[0], missing[-1] + 1))
     assert missing[0] < 130
-    # Up to a question's worth had arrived, but had not been confirmed.
-    assert 400 < len(missing) <= run.counted("far", "sample_dropped") <= len(missing) + 20
+    # The stop brings 1,680 samples for 1,280 places. Some others had arrived, but were unconfirmed.
+    assert 400 <= len(missing) <= run.counted("far", "sample_dropped") <= len(missing) + 20
 
 
 def test_commands_to_valves_are_confirmed_within_four_seconds(simulate, tmp_path):
