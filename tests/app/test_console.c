@@ -87,7 +87,7 @@ static void a_reading_that_is_not_queued_says_why(void **state)
 	(void)story_add(story, HOPSEAL_ROLE_ROUTER, 0, 0);
 	story_run(story, SECONDS(30));
 	assert_non_null(strstr(printed_last(), "{'event':'made','boot':"));
-	assert_string_equal(strrchr(printed_last(), ','), ",'error':'queue_full'}");
+	assert_non_null(strstr(printed_last(), ",'error':'queue_full','sample':"));
 }
 
 static void the_longest_status_is_printed_whole(void **state)

@@ -27,14 +27,15 @@ def assert_every_sample_is_stored(site, name):
 def test_plain_readings_are_unverified_until_their_samples_replace_them(tmp_path, host_program):
     def story(site):
         credential, site.identity = site.identity, None
-        yield 200
+        yield 2 * 3600
         assert site.query(TEMPERATURES, site.eui64["leaf"])[15:18] == [(0,)] * 3
         assert (yield from site.ask("leaf", {"led": True})).reason == "no_credential"
         site.kill()
         site.identity = credential
         site.start()
 
-    site = tell(story, tmp_path, CHAIN, duration="20min", config=QUICK)
+    config = QUICK | {"reading_interval": "1min"}
+    site = tell(story, tmp_path, CHAIN, duration="140min", config=config)
     assert_every_sample_is_stored(site, "leaf")
     assert set(site.query(TEMPERATURES, site.eui64["leaf"])) == {(1,)}
 

@@ -6,7 +6,7 @@
 #include "support/printed.h"
 #include "support/story.h"
 
-#define VALVE_PORT 61620
+#define VALVE_PORT 61630
 #define OK         "{'event':'ok'}"
 
 struct valve {

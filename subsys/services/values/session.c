@@ -22,7 +22,7 @@
 #define BURST   (6 * SPACING)
 
 #define FIRST_WAIT HOPSEAL_SECONDS(5)
-#define DOUBLINGS  7
+#define DOUBLINGS  9
 /* A leaf polls early for the answers to so many tries. */
 #define HURRIED    3
 #define TRIES_3    4

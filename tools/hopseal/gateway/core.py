@@ -204,6 +204,8 @@ class Gateway:
             case "status" if node:
                 self.router.learn(node, sink)
                 self.values.heard_of(node, self._now)
+                if "address" in event:
+                    self.values.invite(node, self._now)
                 self._store.add_status(sink.eui64, node, event)
             case "reading" | "status":
                 self.router.dropped["malformed"] += 1

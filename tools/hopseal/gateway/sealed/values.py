@@ -51,6 +51,7 @@ class Values:
         self.listeners: list[Callable[[News], None]] = []
         self._router, self._store = router, store
         self._peers: dict[str, Peer] = {}
+        self._invited: set[str] = set()
         self._loaded = False
         self.sessions = Sessions(identity, router, revocations, self, make_key)
         self.commands = Commands(self.sessions, self._peers)
@@ -104,6 +105,13 @@ class Values:
                 self.sessions.wake(node, now)
         elif node in self._peers:
             self._heard(node, now)
+
+    def invite(self, node: str, now: float) -> None:
+        """A node with a global address may have values, and have tired of asking for a gateway."""
+        known = self._has_had_session(node) or node in self._invited
+        if node in self._router.members and not known:
+            self._invited.add(node)
+            self.sessions.wake(node, now)
 
     def take_plain(self, sink: str | None, reading: Reading, now: float) -> bool:
         """Give False if it is ignored, since any router could have made it."""
