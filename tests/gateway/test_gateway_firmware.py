@@ -67,7 +67,9 @@ def test_zephyr_comes_through_reboots_and_a_new_prefix_and_gives_its_shell_back(
     gateway = site.gateway("sink", options=TUN)
     site.reach("leaf")
     type_and_see(site, "leaf", f"net ping -c 1 {site.prefix[HOST_IID]}", "icmp_seq=1")
-    type_and_see(site, "leaf", f"net ping -c 1 -s 1000 {site.address('router')}", "icmp_seq=1")
+    type_and_see(site, "leaf", f"net ping -c 1 {site.address('router')}", "icmp_seq=1")
+    # Zephyr waits 2 s for a reply, which so many fragments and a leaf's poll can exceed.
+    type_and_see(site, "router", f"net ping -c 1 -s 1000 {site.address('sink')}", "icmp_seq=1")
     type_and_see(site, "leaf", "hopseal reboot", '"event":"boot"')
     site.reach("leaf")
     assert "revocation list 1" in site.hopseal("revoke", "leaf").stdout
