@@ -55,7 +55,7 @@ static bool is_in_window(struct hopseal_mac *mac, uint64_t *middle)
 	if (now >= *middle + HALF_US) {
 		*middle += interval;
 	}
-	if (now >= *middle + HALF_US) {
+	if (interval != 0 && now >= *middle + HALF_US) {
 		*middle += ((now - *middle - HALF_US) / interval + 1) * interval;
 	}
 	return hopseal_mac_listens(mac, *middle - HALF_US, *middle + HALF_US);

@@ -72,7 +72,7 @@ static bool is_from_our_sink(const struct hopseal_node *node, const struct hopse
 
 static void draw_token(struct hopseal_node *node)
 {
-	uint8_t random[sizeof(node->border.token)];
+	uint8_t random[sizeof(node->border.token)] = {0};
 	struct hopseal_reader r = hopseal_reader_of(hopseal_span_of(random, sizeof(random)));
 
 	if (node->border.token == 0 && hopseal_entropy(&node->env, random, sizeof(random))) {

@@ -10,7 +10,7 @@ from hopseal.sim import images, runner
 from hopseal.sim.scenario import Scenario
 
 ROOT = Path(__file__).parents[2]
-FEATURES = ["ENERGY", "HARVEST_GATE", "SIGNING", "TXPOWER_WITH_THRESHOLD", "KEY_LOG"]
+FEATURES = ["ENERGY", "HARVEST_GATE", "SIGNING", "TXPOWER_WITH_THRESHOLD", "KEY_LOG", "WINDOWS"]
 
 
 @pytest.mark.parametrize("feature", FEATURES)

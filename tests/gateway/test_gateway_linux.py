@@ -155,7 +155,7 @@ def test_a_program_that_talks_nonsense_is_hung_up_on_and_a_wrong_port_is_named(s
     gateway = site.start("gateway", *ports, "--network", site.network)
     gateway.says("it is not a sink")
     gateway.says("scenario.yaml: it is not a serial port")
-    for nonsense in (b"use 9\n", b"\xff" * 5000, b"use 0\n" + b"x" * 5000):
+    for nonsense in (b"use 9\n", b"\xff" * 9000, b"use 0\n" + b"x" * 9000):
         with socket.socket(socket.AF_UNIX) as end:
             with remote.short_name(site.network / files.SOCKET) as name:
                 end.connect(name)

@@ -31,8 +31,8 @@ def test_one_damaged_byte_in_1000_loses_repeats_and_changes_nothing(tmp_path):
     assert [len(site.answers(ping)) for ping in pings] == [1] * 300
     assert len(site.packets) == 300
     for name in ("router", "leaf"):
-        stored = [seq for _, node, _, seq in site.outcome().stored if node == site.eui64[name]]
-        made = [event["seq"] for event in site.events(name, "made")]
+        stored = sorted(s.number for s in site.outcome().stored if s.sender == site.eui64[name])
+        made = [event["sample"] for event in site.events(name, "made")]
         assert len(made) > 90
         assert stored in (made, made[:-1])
 

@@ -140,17 +140,16 @@ def test_no_line_from_a_sink_stops_the_gateway_or_its_store(tmp_path):
 def test_a_flood_is_held_to_the_rate_and_readings_go_on(tmp_path):
     def story(site):
         yield 30
-        counters = site.gateway.sinks[0].link.counters
         for _ in range(2000):
             site.ping("router", 452)
             yield site.now + 0.01
-        assert 0.9 * 20 * sink.RATE < counters.packets_out * 500 <= 20 * sink.RATE + 2 * ipv6.MTU
+        assert 0.9 * 20 * sink.RATE < len(site.packets) * 500 <= 20 * sink.RATE + 2 * ipv6.MTU
         assert site.gateway.router.dropped["rate_limit"] > 1700
         yield 60
         yield from site.reach(["router"], 1, 1)
 
     site = tell(story, tmp_path, CHAIN, duration="70s", config={"reading_interval": "2s"})
-    stored = [seq for _, node, _, seq in site.outcome().stored if node == site.eui64["leaf"]]
+    stored = [each for each in site.outcome().stored if each.sender == site.eui64["leaf"]]
     assert len(stored) >= len(site.events("leaf", "made")) - 1 > 30
 
 
@@ -220,7 +219,8 @@ def test_a_revoked_node_is_cut_off_as_soon_as_the_inventory_says_so(tmp_path):
 
     site = tell(story, tmp_path, APART, duration="40s", config={"reading_interval": "1s"})
     assert versions(site, "west") == versions(site, "east") == [1]
-    assert max(at for at, node, _, _ in site.outcome().stored if node == site.eui64["far"]) <= 31e6
+    stored = [each for each in site.outcome().stored if each.sender == site.eui64["far"]]
+    assert max(each.received_us for each in stored) <= 31e6
 
 
 def test_a_forged_list_or_one_that_lets_a_node_back_in_is_not_passed_on(tmp_path):
@@ -256,5 +256,5 @@ def test_two_programs_get_their_own_answers_and_the_readings_of_both_trees(tmp_p
     reasons = [e["reason"] for e in second if e["event"] in ("node", "ok", "error")]
     assert reasons == ["unknown_setting"] * 5 + ["unknown_command", "invalid"]
     for lines in (first, second):
-        senders = {event["from"] for event in lines if event["event"] == "reading"}
+        senders = {event["from"] for event in lines if event.get("name") == "temperature"}
         assert senders == {site.eui64["near"], site.eui64["far"]}

@@ -10,7 +10,8 @@ from collections import defaultdict
 from ipaddress import IPv6Address, IPv6Network
 from pathlib import Path
 
-from hopseal.gateway import link
+from hopseal.gateway import ipv6, link
+from hopseal.gateway.router import VALUES_PORT
 
 PROGRAM = Path(__file__).parents[2] / "out" / "tests" / "link" / "link_rig"
 PREFIX = IPv6Network("fd12:3456:789a:1::/64")
@@ -67,6 +68,8 @@ class Rig:
         self.nodes = []
         self.link = None
         self.events = []
+        self.knocks = 0
+        """Packets in which nodes ask for a session. Nothing here answers, and they are no events."""
         self.printed = defaultdict(list)
         # Everything that the sink has sent, and whether the cable carries it.
         self.heard = bytearray()
@@ -118,7 +121,11 @@ class Rig:
         while True:
             arrived, self._arrived = self._arrived, b""
             if self.link:
-                self.events += self.link.receive(arrived, self.now)
+                for event in self.link.receive(arrived, self.now):
+                    if isinstance(event, link.Packet) and ipv6.udp_port(event.data) == VALUES_PORT:
+                        self.knocks += 1
+                    else:
+                        self.events.append(event)
             if until():
                 return True
             while self.link and (data := self.link.transmit(self.now)):

@@ -31,7 +31,8 @@ def flood(rig, size, seconds, answered):
 
     def top_up():
         # An answer that finds no room in the sink is dropped, so few may be outstanding.
-        outstanding = (len(sent) - rig.link.counters.packets_in) * size if answered else 0
+        replies = rig.link.counters.packets_in - rig.knocks
+        outstanding = (len(sent) - replies) * size if answered else 0
         if outstanding < 6000 and rig.link.send_packet(waiting[0]):
             sent.append(waiting.pop())
             waiting.append(make())

@@ -2,6 +2,7 @@
 """Wireshark, an independent implementation, reads what the nodes sent."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -19,6 +20,7 @@ FIELDS = [
     "udp.checksum.status",
     "6lowpan.frag.size",
     "_ws.malformed",
+    "data.data",
 ]
 DATA, COMMAND = 1, 3
 HANDSHAKE, READINGS, CONTROL = "61616", "61617", "61618"
@@ -73,9 +75,11 @@ def test_every_secured_data_frame_holds_6lowpan_and_udp(secured):
     assert {frame["udp.checksum.status"] for frame in whole} == {"1"}
 
 
-def test_only_handshakes_go_unsecured(frames):
+def test_only_handshakes_and_wake_up_frames_go_unsecured(frames):
     data = [frame for frame in frames if int(frame["wpan.frame_type"], 0) == DATA]
-    assert {f["udp.dstport"] for f in data if f["wpan.security"] not in TRUE} == {HANDSHAKE}
+    unsecured = [frame for frame in data if frame["wpan.security"] not in TRUE]
+    others = [f for f in unsecured if not re.fullmatch("01[0-9a-f]{4}", f["data.data"])]
+    assert {frame["udp.dstport"] for frame in others} == {HANDSHAKE}
 
 
 def test_without_the_keys_no_reading_can_be_seen(star5, tmp_path):

@@ -29,7 +29,7 @@ local REASONS = {
 	"undeliverable", "peer_rebooted", "hop_limit", "loop", "role", "reassembly_full",
 	"reassembly_timeout", "fragment_invalid", "port_overrun", "no_energy",
 	"setting_ignored", "radio_failed", "console_overrun", "channel_busy", "pushed_back",
-	"route_evicted", "too_deep",
+	"route_evicted", "too_deep", "sample_dropped", "seal_broken",
 }
 
 local hopseal = Proto("hopseal", "Hopseal")
