@@ -74,15 +74,11 @@ void hopseal_l2_prefix_changed(void)
 }
 
 /* Zephyr then sends from this address to any that is global. The node routes those to the sink. */
-static void follow_prefix(void)
+static void take_prefix(void)
 {
 	static struct in6_addr global;
 	struct hopseal_node_info info = {0};
 
-	if (atomic_get(&prefix_changed) == 0) {
-		return;
-	}
-	(void)atomic_clear(&prefix_changed);
 	(void)hopseal_node_info(hopseal_lock(), &info);
 	hopseal_unlock();
 	if (global.s6_addr[0] != 0) {
@@ -93,6 +89,15 @@ static void follow_prefix(void)
 	if (global.s6_addr[0] != 0 &&
 	    net_if_ipv6_addr_add(interface, &global, NET_ADDR_AUTOCONF, 0) == NULL) {
 		count(HOPSEAL_REASON_TABLE_FULL);
+	}
+}
+
+/* This runs after every frame. */
+static void follow_prefix(void)
+{
+	if (atomic_get(&prefix_changed) != 0) {
+		(void)atomic_clear(&prefix_changed);
+		take_prefix();
 	}
 }
 

@@ -43,10 +43,11 @@ static uint64_t debt(const struct hopseal_mac *mac, enum hopseal_budget_kind kin
 
 bool hopseal_budget_is_flooded(const struct hopseal_mac *mac)
 {
-	return debt(mac, HOPSEAL_BUDGET_STRANGERS) > FLOOD_DRAWN * shares[HOPSEAL_BUDGET_STRANGERS];
+	return mac->windows.budgets[HOPSEAL_BUDGET_STRANGERS].full_at >
+	       mac->env->now + FLOOD_DRAWN * shares[HOPSEAL_BUDGET_STRANGERS];
 }
 
-bool hopseal_budget_allows(const struct hopseal_mac *mac, enum hopseal_purpose purpose)
+static bool has_credit(const struct hopseal_mac *mac, enum hopseal_purpose purpose)
 {
 	enum hopseal_budget_kind kind = (enum hopseal_budget_kind)limits[purpose].budget;
 	/* Other orphans' calls can draw as much as a flood does, but they leave gaps. */
@@ -54,7 +55,12 @@ bool hopseal_budget_allows(const struct hopseal_mac *mac, enum hopseal_purpose p
 		    mac->env->now > mac->windows.strangers.heard_at + LULL;
 	uint16_t ms = limits[purpose].ms[hopseal_budget_is_flooded(mac) && !lull];
 
-	return hopseal_window_own_ms(mac) == 0 || debt(mac, kind) < HOPSEAL_MS(ms) * shares[kind];
+	return debt(mac, kind) < HOPSEAL_MS(ms) * shares[kind];
+}
+
+bool hopseal_budget_allows(const struct hopseal_mac *mac, enum hopseal_purpose purpose)
+{
+	return hopseal_window_own_ms(mac) == 0 || has_credit(mac, purpose);
 }
 
 void hopseal_budget_charge(struct hopseal_mac *mac, enum hopseal_budget_kind kind, uint64_t us)

@@ -41,6 +41,15 @@ static uint32_t put_hop_limit(struct hopseal_writer *w, uint8_t hop_limit)
 
 static bool differ_before_tail(const uint8_t *a, const uint8_t *b, size_t tail)
 {
+	/* The usual case has a fixed size, which compiles to a few words. */
+	if (tail == 0) {
+		uint64_t first[2];
+		uint64_t second[2];
+
+		memcpy(first, a, sizeof(first));
+		memcpy(second, b, sizeof(second));
+		return first[0] != second[0] || first[1] != second[1];
+	}
 	return memcmp(a, b, HOPSEAL_IPV6_ADDR_SIZE - tail) != 0;
 }
 

@@ -143,12 +143,12 @@ static void seed(enum kind kind, const char *bytes, size_t len)
 
 void fuzz_make_seeds(void)
 {
-	for (char index = '0'; index < '5'; index++) {
+	for (const char *index = "01234"; *index != '\0'; index++) {
 		char truth[] = "\x03\xb1v" QUERY "\x81\xa2\x00\x61?\x04\xf5";
 		char number[] = "\x03\xb1v" QUERY "\x81\xa2\x00\x61?\x02\xc4\x82\x20\x15";
 
-		truth[sizeof(truth) - 4] = index;
-		number[sizeof(number) - 7] = index;
+		truth[sizeof(truth) - 4] = *index;
+		number[sizeof(number) - 7] = *index;
 		seed(SEALED_REQUEST, TEXT(truth));
 		seed(SEALED_REQUEST, TEXT(number));
 	}

@@ -101,9 +101,7 @@ static void add_node(struct trial *t, enum hopseal_role role)
 			  role == HOPSEAL_ROLE_ROUTER && draw(t, 4) > 0 ? 500 : 0);
 	}
 	member = graph_add(t->story, role, "");
-	if (SLEEPING_ROUTERS) {
-		host_node_drift(member->node, (int32_t)draw(t, 81) - 40);
-	}
+	host_node_drift(member->node, SLEEPING_ROUTERS ? (int32_t)draw(t, 81) - 40 : 0);
 }
 
 static void draw_layout(struct trial *t)

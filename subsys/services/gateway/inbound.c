@@ -123,7 +123,7 @@ static bool take_command(struct hopseal_gateway *gateway, struct hopseal_span te
 	for (size_t i = 0; i < text.len; i++) {
 		/* One message is one command, so a line ending within it is a wrong byte. */
 		(void)hopseal_line_reader_put(&session->command,
-					      text.data[i] < ' ' ? '\0' : (char)text.data[i]);
+					      (char)(text.data[i] < ' ' ? 0 : text.data[i]));
 	}
 	words = hopseal_line_reader_put(&session->command, '\n');
 	hopseal_device_begin(gateway->device, &session->call, words, session->command.argv);

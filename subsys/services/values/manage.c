@@ -123,7 +123,7 @@ void hopseal_manage_begin(struct hopseal_values *values, struct hopseal_span lin
 	for (size_t i = 0; i < line.len; i++) {
 		/* One request is one command, so a line ending within it is a wrong byte. */
 		(void)hopseal_line_reader_put(&remote->command,
-					      line.data[i] < ' ' ? '\0' : (char)line.data[i]);
+					      (char)(line.data[i] < ' ' ? 0 : line.data[i]));
 	}
 	words = hopseal_line_reader_put(&remote->command, '\n');
 	if (words <= 0) {
