@@ -140,10 +140,13 @@ def test_no_line_from_a_sink_stops_the_gateway_or_its_store(tmp_path):
 def test_a_flood_is_held_to_the_rate_and_readings_go_on(tmp_path):
     def story(site):
         yield 30
+        sink_link, sizes = site.gateway.sinks[0].link, []
+        send = sink_link.send_packet
+        sink_link.send_packet = lambda packet: send(packet) and not sizes.append(len(packet))
         for _ in range(2000):
             site.ping("router", 452)
             yield site.now + 0.01
-        assert 0.9 * 20 * sink.RATE < len(site.packets) * 500 <= 20 * sink.RATE + 2 * ipv6.MTU
+        assert 0.9 * 20 * sink.RATE < sum(sizes) <= 20 * sink.RATE + 2 * ipv6.MTU
         assert site.gateway.router.dropped["rate_limit"] > 1700
         yield 60
         yield from site.reach(["router"], 1, 1)

@@ -47,7 +47,7 @@ events:
   - {{at: 90s, send: {{{SHORT}}}}}
   - {{at: 100s, noise: {{dbm: -50, duty: 0.2}}}}
   - {{at: 100s, send: {{{SHORT}}}}}
-  - {{at: 110s, noise: {{dbm: -80}}}}
+  - {{at: 110s, noise: {{dbm: -72}}}}
   - {{at: 111s, send: {{from: sink, to: neighbors, bytes: 62}}}}
   - {{at: 120s, noise: {{duty: 0}}}}
   - {{at: 125s, send: {{{SHORT}}}}}
@@ -125,7 +125,7 @@ def test_a_frame_survives_bursts_only_between_them(outcome):
     assert delivery(outcome, 4, "good") == pytest.approx(0.68, abs=0.07)
 
 
-def test_steady_noise_above_the_cca_threshold_stops_all_sending_until_it_ends(outcome):
+def test_steady_noise_above_the_highest_cca_threshold_stops_all_sending_until_it_ends(outcome):
     assert not on_air(outcome, 110.01, 120)
     assert delivery(outcome, 6, "good") > 0.99
 

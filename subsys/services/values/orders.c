@@ -122,7 +122,7 @@ static void carry_out(struct hopseal_values *values, const struct hopseal_coap *
 static bool get_query(const struct hopseal_coap *request, uint32_t *id, uint32_t *expiry)
 {
 	char text[2 * QUERY_SIZE + 1] = {0};
-	uint8_t bytes[QUERY_SIZE];
+	uint8_t bytes[QUERY_SIZE] = {0};
 	struct hopseal_reader r = hopseal_reader_of(hopseal_span_of(bytes, sizeof(bytes)));
 	struct hopseal_span query;
 
