@@ -148,7 +148,7 @@ class Values:
         peer.stored, peer.quickest = Runs(), None
         self._greetings.pop(node, None)
         if peer.serial != serial:
-            self._peers[node] = Peer(serial, online=peer.online)
+            self._peers[node] = Peer(serial, online=peer.online, heard_at=now)
             log.info("%r has its first session", self._router.members.name(node))
 
     def requested(self, node: str, request: Request, now: float) -> None:
