@@ -30,7 +30,7 @@ help:
 	@echo 'SOCKETS_FIRMWARE=, DTLS_FIRMWARE= and RIVAL_FIRMWARE= give test the images of samples/sockets,'
 	@echo 'samples/dtls and tests/crypto/zephyr.'
 	@echo 'GREENHOUSE_FIRMWARE= and HUMIDITY_FIRMWARE= give test the images of samples/greenhouse and of'
-	@echo 'the stock application with boards/humidity.overlay.'
+	@echo 'the stock application with samples/humidity.overlay.'
 	@echo 'RELEASED_FIRMWARE= gives test the Zephyr image of the last release, to mix with FIRMWARE.'
 	@echo 'LEAN=path/to/zephyr.elf gives bench the size of an image built with lean.conf.'
 

@@ -50,7 +50,7 @@ tests:
     extra_configs:
       - CONFIG_APP_VALUES=n
   app.hopseal.humidity:
-    extra_args: EXTRA_DTC_OVERLAY_FILE=boards/humidity.overlay
+    extra_args: EXTRA_DTC_OVERLAY_FILE=samples/humidity.overlay
     platform_allow: nrf52840dk/nrf52840
   app.hopseal.no_speed:
     extra_configs:

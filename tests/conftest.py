@@ -53,7 +53,7 @@ def greenhouse_image() -> Path:
 
 @pytest.fixture(scope="session")
 def humidity_image() -> Path:
-    return _given("HUMIDITY_FIRMWARE", "the stock image with boards/humidity.overlay")
+    return _given("HUMIDITY_FIRMWARE", "the stock image with samples/humidity.overlay")
 
 
 @pytest.fixture(scope="session")
