@@ -38,7 +38,8 @@ bool hopseal_mac_next_poll(struct hopseal_mac *mac, int parent, struct hopseal_m
 		rx->empty_polls = 0;
 		rx->hurry_ms = rx->hurry_ms < HURRY_LAST_MS ? 2 * rx->hurry_ms : 0;
 	}
-	if (rx->hurry_ms != 0) {
+	/* In a crowd, extra polls would only delay the answer. */
+	if (rx->hurry_ms != 0 && !hopseal_mac_is_crowded(mac)) {
 		interval = HOPSEAL_MIN(interval, HOPSEAL_MS(rx->hurry_ms));
 	}
 	rx->summoned = false;

@@ -409,6 +409,10 @@ uint64_t hopseal_sealed_poll(struct hopseal_values *values, uint64_t now)
 	if (!is_waiting(h)) {
 		return HOPSEAL_NEVER;
 	}
+	/* While our queue is not empty, the last try may not even have left. */
+	if (now >= h->resend_at && h->tries > 0 && hopseal_mesh_queued(&values->node->mesh) > 0) {
+		h->resend_at = now + FIRST_WAIT;
+	}
 	if (now >= h->resend_at) {
 		send_flight(values, now);
 	}
