@@ -69,7 +69,7 @@ class Rig:
         self.link = None
         self.events = []
         self.knocks = 0
-        """Packets in which nodes ask for a session. Nothing here answers, and they are no events."""
+        """Packets in which nodes ask for a session. They are not among the events."""
         self.printed = defaultdict(list)
         # Everything that the sink has sent, and whether the cable carries it.
         self.heard = bytearray()

@@ -16,18 +16,19 @@
 #define VERSION 1
 
 /* A report asks after so many others, or this long after the last answer. */
-#define ASK_EVERY    8
-#define ASK_FROM     HOPSEAL_SECONDS(600)
+#define ASK_EVERY     8
+#define ASK_FROM      HOPSEAL_SECONDS(600)
 /* With nothing to report, a question goes by itself, so the gateway knows that we are there. */
-#define ASK_BY       HOPSEAL_SECONDS(900)
-#define ASK_SOON     HOPSEAL_SECONDS(10)
-#define FIRST_WAIT   HOPSEAL_SECONDS(10)
-#define DOUBLINGS    6
+#define ASK_BY        HOPSEAL_SECONDS(900)
+#define ASK_SOON      HOPSEAL_SECONDS(10)
+#define FIRST_WAIT    HOPSEAL_SECONDS(10)
+#define DOUBLINGS     6
 /* After so many unanswered tries the gateway counts as away, and only questions go. */
-#define TRIES_AWAY   3
+#define TRIES_AWAY    3
 /* The backlog waits once so many messages are unconfirmed. */
-#define AHEAD_MAX    24
-#define PACE_MOST_MS 3600000
+#define AHEAD_MAX     24
+#define PACE_LEAST_MS 100
+#define PACE_MOST_MS  3600000
 
 /* The newest samples go first: those from so many ticks before the last, up to a number. */
 #define NEWEST_TICKS 20
@@ -317,7 +318,7 @@ static bool take_stored(struct hopseal_values *values, struct hopseal_span paylo
 				     HOPSEAL_FATE_STORED);
 	}
 	if (applies) {
-		values->reporting.pace_ms = pace_ms;
+		values->reporting.pace_ms = HOPSEAL_MAX(pace_ms, PACE_LEAST_MS);
 	}
 	return hopseal_reader_done(&r);
 }
