@@ -4,7 +4,6 @@
 import csv
 import io
 import json
-import signal
 
 import pytest
 from broker import Mosquitto
@@ -142,7 +141,7 @@ def test_get_set_export_and_monitor_with_a_credential_from_the_first_run(site):
     out = site.folder / "readings.csv"
     monitor = site.start("monitor", site.port("sink"), "--network", site.network, "--out", out)
     wait_until(lambda: out.exists() and out.read_text().count("leaf") > 1)
-    monitor.send_signal(signal.SIGINT)
+    monitor.terminate()
     monitor.says("battery_voltage")
 
     def export(*words):
