@@ -4,7 +4,7 @@
 PYTHON ?= python3
 FIRMWARE ?=
 LEAN ?=
-FUZZERS ?= radio storage gateway values parsers curve
+FUZZERS ?= radio storage gateway values update parsers curve
 FUZZ_SECONDS ?= 600
 SCENARIO ?= renode/scenarios/house7.yaml
 export PYTHON FIRMWARE LEAN
@@ -32,6 +32,7 @@ help:
 	@echo 'GREENHOUSE_FIRMWARE= and HUMIDITY_FIRMWARE= give test the images of samples/greenhouse and of'
 	@echo 'the stock application with samples/humidity.overlay.'
 	@echo 'RELEASED_FIRMWARE= gives test the Zephyr image of the last release, to mix with FIRMWARE.'
+	@echo 'SYSBUILD= and SYSBUILD_KEY= give test the folder of a build with MCUboot, and its key.'
 	@echo 'LEAN=path/to/zephyr.elf gives bench the size of an image built with lean.conf.'
 
 setup: test-tools lint-tools renode bare host

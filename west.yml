@@ -16,6 +16,7 @@ manifest:
           - cmsis_6
           - hal_nordic
           - mbedtls
+          - mcuboot
           # Part of mbedTLS until Zephyr 4.4. West ignores a name that a release lacks.
           - tf-psa-crypto
 

@@ -57,6 +57,17 @@ def humidity_image() -> Path:
 
 
 @pytest.fixture(scope="session")
+def sysbuild() -> tuple[Path, Path]:
+    """The application's ELF file, and the key that signed it."""
+    folder, key = os.environ.get("SYSBUILD"), os.environ.get("SYSBUILD_KEY")
+    if not (folder and key):
+        pytest.skip(
+            "needs a build with MCUboot: make test SYSBUILD=build SYSBUILD_KEY=firmware.pem"
+        )
+    return images.checked(Path(folder)), _built(Path(key))
+
+
+@pytest.fixture(scope="session")
 def rival_image() -> Path:
     return _given("RIVAL_FIRMWARE", "the image of tests/crypto/zephyr")
 

@@ -24,3 +24,7 @@ include("${HOPSEAL_ROOT}/cmake/speed.cmake")
 hopseal_optimise_for_speed(
   "${ZEPHYR_MBEDTLS_MODULE_DIR}/library" mbedTLSBase "${HOPSEAL_TINYCBOR_DIR}/src"
 )
+
+if(CONFIG_HOPSEAL_UPDATE)
+  include("${CMAKE_CURRENT_LIST_DIR}/label.cmake")
+endif()

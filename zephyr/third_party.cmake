@@ -5,6 +5,8 @@
 
 # Sets variable, unless the user has, to where a project of west.yml is.
 function(hopseal_find_project variable project usual_path proof)
+  # Under sysbuild, only this call sees the options of the command line.
+  zephyr_get(${variable} SYSBUILD GLOBAL)
   set(path "")
   if(NOT DEFINED ${variable} AND WEST)
     execute_process(

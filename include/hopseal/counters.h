@@ -67,7 +67,8 @@ extern "C" {
 	X(ROUTE_EVICTED, route_evicted)                                                            \
 	X(TOO_DEEP, too_deep)                                                                      \
 	X(SAMPLE_DROPPED, sample_dropped)                                                          \
-	X(SEAL_BROKEN, seal_broken)
+	X(SEAL_BROKEN, seal_broken)                                                                \
+	X(PAGE_INVALID, page_invalid)
 
 #define HOPSEAL_REASON_ENUM(id, name) HOPSEAL_REASON_##id,
 

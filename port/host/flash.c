@@ -32,40 +32,52 @@ static int flash_read(void *ctx, uint32_t offset, void *out, size_t len)
 	return err;
 }
 
-static int flash_write(void *ctx, uint32_t offset, const void *data, size_t len)
+int host_flash_write(struct host_flash *flash, uint8_t *cells, const void *data, size_t len)
 {
-	struct host_flash *flash = ctx;
 	const uint8_t *bytes = data;
-	int err = check(flash, offset, len, 4);
 	size_t done;
 
-	if (err != 0) {
-		return err;
+	if (flash->dead) {
+		return -EIO;
 	}
 	flash->writes++;
 	done = survive(flash, len);
 	for (size_t i = 0; i < done; i++) {
-		flash->image.bytes[offset + i] &= bytes[i];
+		cells[i] &= bytes[i];
 	}
 	return flash->dead ? -EIO : 0;
+}
+
+int host_flash_erase(struct host_flash *flash, uint8_t page[HOPSEAL_STORE_PAGE_SIZE])
+{
+	size_t step;
+
+	if (flash->dead) {
+		return -EIO;
+	}
+	flash->erases++;
+	/* A cut erase is spread over the page, or it would always take a short record whole. */
+	step = HOPSEAL_STORE_PAGE_SIZE / survive(flash, HOPSEAL_STORE_PAGE_SIZE);
+	for (size_t i = step - 1; i < HOPSEAL_STORE_PAGE_SIZE; i += step) {
+		page[i] = 0xff;
+	}
+	return flash->dead ? -EIO : 0;
+}
+
+static int flash_write(void *ctx, uint32_t offset, const void *data, size_t len)
+{
+	struct host_flash *flash = ctx;
+	int err = check(flash, offset, len, 4);
+
+	return err != 0 ? err : host_flash_write(flash, &flash->image.bytes[offset], data, len);
 }
 
 static int flash_erase(void *ctx, uint32_t offset)
 {
 	struct host_flash *flash = ctx;
 	int err = check(flash, offset, HOPSEAL_STORE_PAGE_SIZE, HOPSEAL_STORE_PAGE_SIZE);
-	size_t step;
 
-	if (err != 0) {
-		return err;
-	}
-	flash->erases++;
-	/* A cut erase is spread over the page, or it would always take a short record whole. */
-	step = HOPSEAL_STORE_PAGE_SIZE / survive(flash, HOPSEAL_STORE_PAGE_SIZE);
-	for (size_t i = step - 1; i < HOPSEAL_STORE_PAGE_SIZE; i += step) {
-		flash->image.bytes[offset + i] = 0xff;
-	}
-	return flash->dead ? -EIO : 0;
+	return err != 0 ? err : host_flash_erase(flash, &flash->image.bytes[offset]);
 }
 
 void host_flash_init(struct host_flash *flash)

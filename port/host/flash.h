@@ -9,7 +9,7 @@
 
 /* Assign one to another to copy or restore a node's flash. */
 struct host_flash_image {
-	uint8_t bytes[3 * HOPSEAL_STORE_SIZE];
+	uint8_t bytes[HOPSEAL_RECORD_UPDATE * HOPSEAL_STORE_SIZE];
 };
 
 struct host_flash {
@@ -26,6 +26,10 @@ struct host_flash {
 void host_flash_init(struct host_flash *flash);
 
 struct hopseal_flash host_flash_ops(struct host_flash *flash);
+
+/* These change other cells of the same chip, so they count and are cut like its own. */
+int host_flash_write(struct host_flash *flash, uint8_t *cells, const void *data, size_t len);
+int host_flash_erase(struct host_flash *flash, uint8_t page[HOPSEAL_STORE_PAGE_SIZE]);
 
 /* Where a record's two pages start. */
 uint32_t host_flash_offset(enum hopseal_record record);

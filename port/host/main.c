@@ -9,8 +9,11 @@
  *   salt NUMBER                         gives the nodes that follow other entropy
  *   node LOG_NAME PLACE UPTIME IDENTITY_BYTES
  *   supply NODE FARADS FULL_VOLTS RESTART_VOLTS PANEL_WATTS DAYLIGHT
+ *   image NODE BYTES                    gives it a bootloader, and this image to run
  *   run UNTIL
  *   power_on NODE, power_off NODE, reboot NODE
+ *   flash_cut NODE OPERATION            its power fails for a second in that write or erase
+ *   battery NODE MILLIVOLTS
  *   move NODE PLACE
  *   loss FROM_NODE TO_NODE DB
  *   measured                            nodes hear one another only over links
@@ -41,6 +44,7 @@
 #define REAL_MAX       1e9
 #define TIME_MAX       (UINT64_C(1000000) * UINT32_MAX)
 #define DRIFT_MAX_PPM  500000
+#define CUT_US         1000000
 #define PROGRESS_STEPS 4096
 
 struct replay {
@@ -181,6 +185,15 @@ static void do_supply(struct script *script, struct host_words *words)
 	words->failed = !host_words_done(words) || !host_supply_fit(node, &harvester);
 }
 
+static void do_image(struct script *script, struct host_words *words)
+{
+	struct host_node *node = get_node(script, words);
+	uint8_t image[HOPSEAL_SECTOR_SIZE];
+	size_t len = host_word_bytes(words, image, sizeof(image));
+
+	words->failed = !host_words_done(words) || !host_slots_fit(node, image, len);
+}
+
 static void do_wire(struct script *script, struct host_words *words)
 {
 	int descriptor = (int)host_word_uint(words, INT_MAX);
@@ -261,6 +274,27 @@ static void do_power_off(struct script *script, struct host_words *words)
 static void do_reboot(struct script *script, struct host_words *words)
 {
 	apply(script, words, host_node_reboot);
+}
+
+static void do_flash_cut(struct script *script, struct host_words *words)
+{
+	struct host_node *node = get_node(script, words);
+	uint32_t operation = (uint32_t)host_word_uint(words, UINT32_MAX);
+
+	if (host_words_done(words)) {
+		node->flash.cut_in = operation;
+		node->cut_us = CUT_US;
+	}
+}
+
+static void do_battery(struct script *script, struct host_words *words)
+{
+	struct host_node *node = get_node(script, words);
+	int32_t millivolts = (int32_t)host_word_uint(words, INT32_MAX);
+
+	if (host_words_done(words)) {
+		node->battery_mv = millivolts;
+	}
 }
 
 static void do_move(struct script *script, struct host_words *words)
@@ -374,13 +408,29 @@ static bool obey(struct script *script, struct host_words *words)
 		const char *name;
 		void (*run)(struct script *script, struct host_words *words);
 	} commands[] = {
-		{"network", do_network},   {"node", do_node},           {"run", do_run},
-		{"power_on", do_power_on}, {"power_off", do_power_off}, {"reboot", do_reboot},
-		{"move", do_move},         {"loss", do_loss},           {"console", do_console},
-		{"inject", do_inject},     {"replay", do_replay},       {"supply", do_supply},
-		{"measured", do_measured}, {"link", do_link},           {"noise", do_noise},
-		{"drift", do_drift},       {"totals", do_totals},       {"wire", do_wire},
-		{"tap", do_tap},           {"salt", do_salt},
+		{"network", do_network},
+		{"node", do_node},
+		{"run", do_run},
+		{"power_on", do_power_on},
+		{"power_off", do_power_off},
+		{"reboot", do_reboot},
+		{"move", do_move},
+		{"loss", do_loss},
+		{"console", do_console},
+		{"inject", do_inject},
+		{"replay", do_replay},
+		{"supply", do_supply},
+		{"measured", do_measured},
+		{"link", do_link},
+		{"noise", do_noise},
+		{"drift", do_drift},
+		{"totals", do_totals},
+		{"wire", do_wire},
+		{"tap", do_tap},
+		{"salt", do_salt},
+		{"image", do_image},
+		{"flash_cut", do_flash_cut},
+		{"battery", do_battery},
 	};
 	const char *name = host_word(words);
 

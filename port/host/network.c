@@ -94,6 +94,7 @@ void host_network_free(struct host_network *network)
 
 		host_radio_free(&node->radio);
 		host_serial_free(&node->serial);
+		host_slots_free(&node->slots);
 		free(node->boot);
 		free(node);
 	}
@@ -110,6 +111,7 @@ struct host_node *host_network_add(struct host_network *network, struct host_pos
 	for (size_t op = 0; op < HOST_CURVE_OPS; op++) {
 		node->curve_us[op] = curve_instructions[op] / INSTRUCTIONS_PER_US;
 	}
+	node->battery_mv = CONFIG_HOPSEAL_SUPPLY_MV;
 	host_flash_init(&node->flash);
 	host_radio_attach(&node->radio, &network->medium, position);
 	return node;

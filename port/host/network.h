@@ -16,6 +16,7 @@
 #include "flash.h"
 #include "radio.h"
 #include "serial.h"
+#include "slots.h"
 #include "supply.h"
 
 #define HOST_CURVE_OPS (HOPSEAL_CURVE_VERIFY + 1)
@@ -36,6 +37,10 @@ struct host_node {
 	int32_t skew_ppm;
 	/* The console takes only the lines that host_node_console_pass() allows. */
 	bool console_held;
+	/* What a node with no capacitor measures as its supply. */
+	int32_t battery_mv;
+	/* If not 0, power that the flash has cut comes back after so long. */
+	uint64_t cut_us;
 
 	/* The caller may read these. The totals run on through reboots. */
 	size_t index;
@@ -56,6 +61,9 @@ struct host_node {
 	struct host_timer curve_timer;
 	struct host_supply supply;
 	struct host_serial serial;
+	struct host_slots slots;
+	/* Why the chip restarted, while the bootloader runs. */
+	enum hopseal_reset_cause cause;
 };
 
 /* Each may be NULL. */
@@ -116,6 +124,9 @@ void host_network_inject(struct host_network *network, uint64_t at, struct host_
 void host_node_power_on(struct host_node *node);
 void host_node_power_off(struct host_node *node);
 void host_node_reboot(struct host_node *node);
+
+/* Call this after each use of the flash, which may have cut the power. */
+void host_node_flash_used(struct host_node *node);
 
 /*
  * Types a line and its ending at the console of a node, if it has power. That works beside an

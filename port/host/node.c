@@ -14,6 +14,8 @@
 
 #define MILLION 1000000
 
+#define WATCHDOG_US (UINT64_C(60) * MILLION)
+
 /* Further off than any run, and near enough for the clock's arithmetic. */
 #define HORIZON_US (UINT64_C(1) << 56)
 
@@ -34,6 +36,8 @@ struct host_boot {
 	uint64_t entropy_draws;
 	struct hopseal_curve_job *job;
 	bool led_was_lit;
+	bool silent;
+	struct hopseal_application application;
 	struct hopseal_standalone app;
 };
 
@@ -150,7 +154,7 @@ static void port_radio_send(void *ctx, const uint8_t *data, size_t len, int8_t d
 	struct host_node *node = powered_node(ctx);
 	struct host_frame frame = {.len = len, .dbm = dbm};
 
-	if (node == NULL) {
+	if (node == NULL || boot_of(ctx)->silent) {
 		return;
 	}
 	if (len > sizeof(frame.data)) {
@@ -226,9 +230,7 @@ static int port_save(void *ctx, enum hopseal_record record, const uint8_t *data,
 	const struct hopseal_flash flash = host_flash_ops(&node->flash);
 	int err = hopseal_store_save(&flash, host_flash_offset(record), record, data, len);
 
-	if (node->flash.dead) {
-		host_node_power_off(node);
-	}
+	host_node_flash_used(node);
 	return err;
 }
 
@@ -252,7 +254,7 @@ static int supply(void *ctx, int32_t *millivolts)
 {
 	int stored = host_supply_millivolts(boot_of(ctx)->node);
 
-	*millivolts = stored >= 0 ? stored : 3000;
+	*millivolts = stored >= 0 ? stored : boot_of(ctx)->node->battery_mv;
 	return 0;
 }
 
@@ -367,6 +369,13 @@ static struct hopseal_reset port_last_reset(void *ctx)
 	return (struct hopseal_reset){.cause = boot_of(ctx)->cause};
 }
 
+static const struct hopseal_slots *slots(void *ctx)
+{
+	const struct host_slots *own = &boot_of(ctx)->node->slots;
+
+	return own->cells != NULL ? &own->ops : NULL;
+}
+
 static const struct hopseal_port port = {
 	.radio = &hopseal_radio_nrf52840,
 	.now = port_now,
@@ -395,20 +404,39 @@ static const struct hopseal_platform platform = {
 	.supply = supply,
 	.led = led,
 	.reboot = reboot,
+	.slots = slots,
 	.observer = {.datagram = on_datagram, .event = on_event},
 };
 
-static void boot_after(struct host_node *node, enum hopseal_reset_cause cause)
+static void boot_after(struct host_node *node, enum hopseal_reset_cause cause);
+
+static void watchdog_due(struct host_timer *timer)
 {
+	boot_after(HOST_CONTAINER(timer, struct host_node, slots.timer), HOPSEAL_RESET_WATCHDOG);
+}
+
+static void hold_boot(struct host_node *node, uint64_t us, void (*then)(struct host_timer *timer))
+{
+	node->slots.timer.fire = then;
+	host_queue_set(queue_of(node), &node->slots.timer, queue_of(node)->now + us);
+}
+
+static void run_image(struct host_node *node, enum hopseal_reset_cause cause)
+{
+	struct hopseal_application application = *node->network->application;
+	enum host_conduct conduct = host_slots_running(&node->slots, &application.version);
 	struct host_boot *boot;
 
-	if (node->powered || !host_supply_switch_on(node)) {
+	if (conduct == HOST_IMAGE_HANGS) {
+		hold_boot(node, WATCHDOG_US, watchdog_due);
 		return;
 	}
 	free(node->boot);
 	boot = host_alloc(sizeof(*boot));
 	boot->node = node;
 	boot->cause = cause;
+	boot->application = application;
+	boot->silent = conduct == HOST_IMAGE_SILENT;
 	boot->began = queue_of(node)->now;
 	boot->clock_start = node->uptime_us;
 	boot->clock_rate = (uint64_t)((int64_t)MILLION + node->skew_ppm);
@@ -422,8 +450,29 @@ static void boot_after(struct host_node *node, enum hopseal_reset_cause cause)
 	node->timer.fire = timer_due;
 	node->curve_timer.fire = curve_due;
 	host_radio_reset(&node->radio);
-	node->start_result =
-		hopseal_standalone_start(&boot->app, &platform, node->network->application);
+	node->start_result = hopseal_standalone_start(&boot->app, &platform, &boot->application);
+}
+
+static void bootloader_due(struct host_timer *timer)
+{
+	struct host_node *node = HOST_CONTAINER(timer, struct host_node, slots.timer);
+
+	host_slots_swap(node);
+	run_image(node, node->cause);
+}
+
+/* A node counts as off while its bootloader swaps, or its image hangs. */
+static void boot_after(struct host_node *node, enum hopseal_reset_cause cause)
+{
+	if (node->powered || node->slots.timer.place != 0 || !host_supply_switch_on(node)) {
+		return;
+	}
+	node->cause = cause;
+	if (host_slots_swap_us(&node->slots) != 0) {
+		hold_boot(node, host_slots_swap_us(&node->slots), bootloader_due);
+	} else {
+		run_image(node, cause);
+	}
 }
 
 void host_node_power_on(struct host_node *node)
@@ -437,8 +486,28 @@ void host_node_power_off(struct host_node *node)
 	node->supply.waiting = false;
 	host_queue_cancel(queue_of(node), &node->timer);
 	host_queue_cancel(queue_of(node), &node->curve_timer);
+	host_queue_cancel(queue_of(node), &node->slots.timer);
 	host_serial_reset(node);
 	host_radio_reset(&node->radio);
+}
+
+static void power_due(struct host_timer *timer)
+{
+	host_node_power_on(HOST_CONTAINER(timer, struct host_node, slots.timer));
+}
+
+void host_node_flash_used(struct host_node *node)
+{
+	if (!node->flash.dead || !node->powered) {
+		return;
+	}
+	if (node->cut_us != 0) {
+		show_line(&node->boot->app, "{\"event\":\"brownout\",\"during\":\"flash\"}");
+	}
+	host_node_power_off(node);
+	if (node->cut_us != 0) {
+		hold_boot(node, node->cut_us, power_due);
+	}
 }
 
 static void restart(struct host_node *node, enum hopseal_reset_cause cause)

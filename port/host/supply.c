@@ -198,11 +198,16 @@ int host_supply_millivolts(struct host_node *node)
 	return (int)(1e3 * sqrt(2 * node->supply.joules / node->supply.harvester.farads));
 }
 
-void host_supply_frame(struct host_node *node)
+void host_supply_work(struct host_node *node, uint64_t us)
 {
 	settle(node);
-	spend(&node->supply, CONFIG_HOPSEAL_FRAME_CPU_US / 1e6 * CONFIG_HOPSEAL_CPU_UA);
+	spend(&node->supply, (double)us / 1e6 * CONFIG_HOPSEAL_CPU_UA);
 	host_supply_update(node);
+}
+
+void host_supply_frame(struct host_node *node)
+{
+	host_supply_work(node, CONFIG_HOPSEAL_FRAME_CPU_US);
 }
 
 bool host_supply_switch_on(struct host_node *node)

@@ -69,6 +69,9 @@ void host_supply_update(struct host_node *node);
 /* Pays for the CPU's work on one frame. */
 void host_supply_frame(struct host_node *node);
 
+/* Likewise for any other work of the processor's that takes no virtual time. */
+void host_supply_work(struct host_node *node, uint64_t us);
+
 /* Returns whether the node can boot now. If not, it boots once it can. */
 bool host_supply_switch_on(struct host_node *node);
 

@@ -56,7 +56,13 @@ static const struct hopseal_flash identity_flash = {
 
 static const char *setting_name(enum hopseal_record record)
 {
-	return record == HOPSEAL_RECORD_SETTINGS ? "hopseal/settings" : "hopseal/revocations";
+	static const char *const names[] = {
+		[HOPSEAL_RECORD_SETTINGS] = "hopseal/settings",
+		[HOPSEAL_RECORD_REVOCATIONS] = "hopseal/revocations",
+		[HOPSEAL_RECORD_UPDATE] = "hopseal/update",
+	};
+
+	return names[record];
 }
 
 struct request {

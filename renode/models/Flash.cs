@@ -14,7 +14,16 @@ namespace Antmicro.Renode.Peripherals.Hopseal
         }
 
         /// <summary>Whether a word may be written now. If so, its time is spent.</summary>
-        public bool BeginWrite() => Begin(WriteEnabled, WriteTime);
+        public bool BeginWrite() => wroteData = Begin(WriteEnabled, WriteTime);
+
+        public override void Reset()
+        {
+            if((this[Config] & 3) == WriteEnabled)
+            {
+                code.Settle();
+            }
+            base.Reset();
+        }
 
         protected override void Trigger(long task)
         {
@@ -24,6 +33,10 @@ namespace Antmicro.Renode.Peripherals.Hopseal
 
         protected override void Write(long offset, uint value)
         {
+            if(offset == Config)
+            {
+                Reconfigure();
+            }
             this[offset] = value;
             if(offset == ErasePage && value < FlashSize && Begin(EraseEnabled, EraseTime))
             {
@@ -35,9 +48,19 @@ namespace Antmicro.Renode.Peripherals.Hopseal
                 }
                 else
                 {
-                    Chip.Bus.WriteBytes(ErasedPage, page);
+                    code.Load(page, ErasedPage);
                 }
             }
+        }
+
+        private void Reconfigure()
+        {
+            code ??= new CodeFlash(Chip);
+            if((this[Config] & 3) == WriteEnabled && !wroteData)
+            {
+                Chip.Stall(Math.Max(1, code.Settle()) * WriteTime);
+            }
+            wroteData = false;
         }
 
         private bool Begin(uint mode, long cycles)
@@ -49,6 +72,9 @@ namespace Antmicro.Renode.Peripherals.Hopseal
             }
             return allowed;
         }
+
+        private CodeFlash code;
+        private bool wroteData;
 
         private static readonly byte[] ErasedPage = Enumerable.Repeat((byte)0xFF, (int)PageSize).ToArray();
 

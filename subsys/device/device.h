@@ -9,6 +9,7 @@
 #define HOPSEAL_DEVICE_DEVICE_H_
 
 #include <hopseal/device.h>
+#include <hopseal/update.h>
 
 #include "mgmt/builtin.h"
 #include "common/util.h"
@@ -36,6 +37,8 @@ struct hopseal_device_ops {
 	void (*reboot)(void *ctx);
 	/* Optional: sees each line of `events` that goes to a gateway. */
 	void (*carried)(void *ctx, const char *line);
+	/* Optional, and may give NULL. */
+	const struct hopseal_slots *(*slots)(void *ctx);
 };
 
 struct hopseal_device {

@@ -73,6 +73,13 @@ static void carried(void *ctx, const char *line)
 	}
 }
 
+static const struct hopseal_slots *slots(void *ctx)
+{
+	const struct hopseal_platform *platform = ((struct hopseal_standalone *)ctx)->platform;
+
+	return platform->slots != NULL ? platform->slots(ctx) : NULL;
+}
+
 #ifdef CONFIG_HOPSEAL_GATEWAY
 
 bool hopseal_standalone_attached(const struct hopseal_standalone *standalone)
@@ -210,6 +217,7 @@ int hopseal_standalone_start(struct hopseal_standalone *standalone,
 		.led = led,
 		.reboot = owe_reboot,
 		.carried = carried,
+		.slots = slots,
 	};
 	int err;
 
@@ -231,17 +239,12 @@ int hopseal_standalone_start(struct hopseal_standalone *standalone,
 	return err;
 }
 
-void hopseal_standalone_timer(struct hopseal_standalone *standalone)
+static void run_due(struct hopseal_standalone *standalone)
 {
-	uint64_t now;
+	uint64_t now = standalone->port.now(standalone);
 	uint64_t application_due;
 	uint64_t services_due;
 
-	if (!standalone->device.running) {
-		return;
-	}
-
-	now = standalone->port.now(standalone);
 	if (now >= standalone->core_due) {
 		standalone->core_due = HOPSEAL_NEVER;
 		hopseal_node_timer(&standalone->node);
@@ -254,6 +257,13 @@ void hopseal_standalone_timer(struct hopseal_standalone *standalone)
 		standalone->components_due = HOPSEAL_MIN(application_due, services_due);
 	}
 	arm(standalone);
+}
+
+void hopseal_standalone_timer(struct hopseal_standalone *standalone)
+{
+	if (standalone->device.running) {
+		run_due(standalone);
+	}
 	if (standalone->reboot_owed) {
 		standalone->reboot_owed = false;
 		standalone->platform->reboot(standalone);

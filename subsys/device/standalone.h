@@ -41,6 +41,8 @@ struct hopseal_platform {
 	hopseal_stacks_t stacks;
 	/* Optional: these see each datagram and event after the components have. */
 	struct hopseal_callbacks observer;
+	/* Optional, and may give NULL. */
+	const struct hopseal_slots *(*slots)(void *ctx);
 };
 
 struct hopseal_standalone {

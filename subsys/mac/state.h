@@ -221,6 +221,10 @@ struct hopseal_windows {
 	uint16_t contact_wake_ms;
 	/* The longest interval of any sleeping router that we have heard of. */
 	uint16_t longest_ms;
+	/* The interval that goes with former_middle. */
+	uint16_t former_ms;
+	/* We listen at the shortest interval, whatever the setting. */
+	bool brisk;
 	uint8_t call[HOPSEAL_CALL_SIZE_MAX];
 };
 

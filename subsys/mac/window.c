@@ -43,12 +43,29 @@ void hopseal_window_move(struct hopseal_mac *mac, uint64_t grace)
 	hopseal_window_configure(mac);
 	w->middle = former + interval / 4 + hopseal_random(mac->env, (uint32_t)interval / 2);
 	w->former_middle = former;
+	w->former_ms = hopseal_window_own_ms(mac);
 	w->former_until = mac->env->now + grace;
 }
 
-static bool is_in_window(struct hopseal_mac *mac, uint64_t *middle)
+bool hopseal_window_set_brisk(struct hopseal_mac *mac, bool brisk, uint64_t grace)
 {
-	uint64_t interval = interval_of(mac);
+	struct hopseal_windows *w = &mac->windows;
+	uint16_t former_ms = hopseal_window_own_ms(mac);
+	uint64_t former = w->middle;
+
+	w->brisk = brisk;
+	if (former_ms == hopseal_window_own_ms(mac)) {
+		return false;
+	}
+	hopseal_window_configure(mac);
+	w->former_middle = former;
+	w->former_ms = former_ms;
+	w->former_until = mac->env->now + grace;
+	return true;
+}
+
+static bool is_in_window(struct hopseal_mac *mac, uint64_t *middle, uint64_t interval)
+{
 	uint64_t now = mac->env->now;
 
 	/* The first step is nearly always the only one, and a division is slow. */
@@ -69,9 +86,9 @@ bool hopseal_window_service(struct hopseal_mac *mac)
 	if (on) {
 		return true;
 	}
-	on = is_in_window(mac, &w->middle);
+	on = is_in_window(mac, &w->middle, interval_of(mac));
 	if (mac->env->now < w->former_until) {
-		on |= is_in_window(mac, &w->former_middle);
+		on |= is_in_window(mac, &w->former_middle, HOPSEAL_MS(w->former_ms));
 	}
 	for (size_t i = 0; i < HOPSEAL_COUNT(w->lingers); i++) {
 		on |= hopseal_mac_listens(mac, 0, w->lingers[i].until);

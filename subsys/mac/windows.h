@@ -36,9 +36,11 @@ enum hopseal_purpose {
 /* How often this node listens, or 0 unless it is a sleeping router. */
 static inline uint16_t hopseal_window_own_ms(const struct hopseal_mac *mac)
 {
-	return mac->env->role == HOPSEAL_ROLE_ROUTER
-		       ? (uint16_t)mac->env->settings[HOPSEAL_SETTING_WAKE_INTERVAL]
-		       : 0;
+	uint16_t ms = mac->env->role == HOPSEAL_ROLE_ROUTER
+			      ? (uint16_t)mac->env->settings[HOPSEAL_SETTING_WAKE_INTERVAL]
+			      : 0;
+
+	return ms != 0 && mac->windows.brisk ? HOPSEAL_WAKE_MIN_MS : ms;
 }
 
 /* Likewise for a neighbour. */
@@ -102,6 +104,14 @@ void hopseal_window_configure(struct hopseal_mac *mac);
 /* Moves our window, and listens in the old one too for so long. */
 void hopseal_window_move(struct hopseal_mac *mac, uint64_t grace);
 
+static inline bool hopseal_window_is_brisk(const struct hopseal_mac *mac)
+{
+	return mac->windows.brisk;
+}
+
+/* Changes to the shortest interval or back, likewise. Returns whether the interval changed. */
+bool hopseal_window_set_brisk(struct hopseal_mac *mac, bool brisk, uint64_t grace);
+
 /* A HELLO states the interval. After a reboot its sender's window is elsewhere. */
 void hopseal_aim_greeted(struct hopseal_mac *mac, int link, uint16_t wake_ms, bool rebooted);
 
@@ -143,6 +153,8 @@ void hopseal_budget_proved(struct hopseal_mac *mac, bool initiator);
 #define hopseal_window_clashes(mac)              false
 #define hopseal_window_configure(mac)            ((void)(mac))
 #define hopseal_window_move(mac, grace)          ((void)(grace))
+#define hopseal_window_is_brisk(mac)             false
+#define hopseal_window_set_brisk(mac, on, grace) ((void)(grace), false)
 #define hopseal_aim_greeted(mac, link, ms, anew) ((void)(ms), (void)(anew))
 #define hopseal_aim_link_opened(mac, link)       ((void)(link))
 #define hopseal_window_put(mac, link, w)         ((void)(w))

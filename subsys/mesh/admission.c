@@ -11,8 +11,9 @@
 #define KEPT_FROM_SLEEPERS (CONFIG_HOPSEAL_QUEUE_FRAMES / 4)
 #define KEPT_FROM_COMMANDS 2
 #define COMMAND_PIECES     4
-/* Traffic for the sink leaves room for a command on its way down. */
+/* Each direction leaves room for the other, or two full routers would wait for each other. */
 #define KEPT_FROM_ASCENT   COMMAND_PIECES
+#define KEPT_FROM_DESCENT  (CONFIG_HOPSEAL_QUEUE_FRAMES / 4)
 
 /* A sleeper that has missed so many polls loses its room to anyone. */
 #define POLLS_OVERDUE     2
@@ -43,16 +44,6 @@ static bool is_overdue(const struct hopseal_mesh *mesh, const struct hopseal_add
 	int link = sleeper_of(mesh, final);
 
 	return link != HOPSEAL_NO_LINK && hopseal_mesh_has_missed(mesh, link, POLLS_OVERDUE);
-}
-
-static size_t held_for(struct hopseal_mesh *mesh, const struct hopseal_addr *final)
-{
-	size_t count = 0;
-
-	HOPSEAL_EACH_PIECE(mesh, piece) {
-		count += hopseal_piece_waits(piece) && hopseal_addr_equal(&piece->final, final);
-	}
-	return count;
 }
 
 static size_t pieces_with(struct hopseal_mesh *mesh, const struct hopseal_piece *piece)
@@ -86,7 +77,8 @@ static struct hopseal_piece *find_victim(struct hopseal_mesh *mesh,
 		 */
 		rest = piece->held && hopseal_addr_equal(&piece->final, final)
 			       ? SIZE_MAX
-			       : held_for(mesh, &piece->final) - pieces_with(mesh, piece);
+			       : hopseal_mesh_queued_for(mesh, &piece->final) -
+					 pieces_with(mesh, piece);
 		if (rest >= share && (victim == NULL || rest > most ||
 				      (rest == most && hopseal_piece_is_older(victim, piece)))) {
 			victim = piece;
@@ -96,34 +88,60 @@ static struct hopseal_piece *find_victim(struct hopseal_mesh *mesh,
 	return victim;
 }
 
-static size_t taken(struct hopseal_mesh *mesh, bool can_wait)
+/* Whether a frame that we have sent may yet be pushed back. */
+static bool is_unsettled(struct hopseal_mesh *mesh, const struct hopseal_piece *piece)
 {
 	/* A router's word takes longer through a crowd. A sink seldom lacks room. */
-	bool slow = mesh->offer.depth > 1 &&
-		    (hopseal_pace_is_crowded(mesh) || mesh->pace.spread_ms > 0);
-	uint64_t unsettled =
-		hopseal_mesh_time(mesh, HOPSEAL_NO_LINK, slow ? UNSETTLED_CROWDED : UNSETTLED);
-	uint64_t now = mesh->env->now;
+	bool far = mesh->offer.depth > 1;
+	uint64_t time;
+
+	if (piece->state != HOPSEAL_PIECE_SENT || piece->demoted) {
+		return false;
+	}
+	time = hopseal_mesh_time(mesh, HOPSEAL_NO_LINK,
+				 far && (hopseal_mesh_is_crowded(mesh) || mesh->pace.spread_ms > 0)
+					 ? UNSETTLED_CROWDED
+					 : UNSETTLED);
+	if (far) {
+		uint16_t own_ms = hopseal_window_own_ms(mesh->mac);
+
+		time += UNSETTLED_WINDOWS *
+			HOPSEAL_MS(own_ms != 0 ? own_ms : hopseal_window_longest_ms(mesh->mac));
+	}
+	return mesh->env->now < piece->at + time;
+}
+
+static size_t taken(struct hopseal_mesh *mesh, bool can_wait)
+{
 	size_t count = mesh->waiting;
 
-	if (mesh->offer.depth > 1) {
-		unsettled += UNSETTLED_WINDOWS * HOPSEAL_MS(hopseal_window_longest_ms(mesh->mac));
-	}
 	HOPSEAL_EACH_PIECE(mesh, piece) {
-		if (piece->state == HOPSEAL_PIECE_SENT) {
-			count += can_wait && now < piece->at + unsettled;
-		} else if (piece->state == HOPSEAL_PIECE_WAITING && now < piece->at) {
+		if (piece->state == HOPSEAL_PIECE_WAITING && mesh->env->now < piece->at) {
 			count += piece->reserves;
 		}
+		count += can_wait && is_unsettled(mesh, piece);
 	}
 	return count;
+}
+
+/* Among sleeping routers a frame is sent and refused over and over, and so always takes room. */
+static bool descent_has_room(struct hopseal_mesh *mesh)
+{
+	bool slow = hopseal_window_longest_ms(mesh->mac) != 0;
+	size_t count = 0;
+
+	HOPSEAL_EACH_PIECE(mesh, piece) {
+		count += !hopseal_piece_is_for_sink(piece) &&
+			 (hopseal_piece_waits(piece) || (slow && is_unsettled(mesh, piece)));
+	}
+	return count + (slow ? 2 : 1) * KEPT_FROM_DESCENT < CONFIG_HOPSEAL_QUEUE_FRAMES;
 }
 
 /* can_wait says that the sender would try again. */
 static bool make_room(struct hopseal_mesh *mesh, const struct hopseal_addr *final, size_t pieces,
 		      bool can_wait)
 {
-	size_t share = held_for(mesh, final) + pieces;
+	size_t share = hopseal_mesh_queued_for(mesh, final) + pieces;
 	size_t kept = 0;
 
 	if (hopseal_addr_equal(final, &hopseal_addr_sink)) {
@@ -135,6 +153,8 @@ static bool make_room(struct hopseal_mesh *mesh, const struct hopseal_addr *fina
 		kept = can_wait || orphan ? KEPT_FROM_ASCENT : 0;
 	} else if (sleeper_of(mesh, final) != HOPSEAL_NO_LINK) {
 		kept = share > COMMAND_PIECES ? KEPT_FROM_SLEEPERS : KEPT_FROM_COMMANDS;
+	} else if (can_wait && !descent_has_room(mesh)) {
+		return false;
 	}
 	while (taken(mesh, false) + pieces + kept > CONFIG_HOPSEAL_QUEUE_FRAMES) {
 		struct hopseal_piece *victim =
@@ -242,6 +262,7 @@ enum hopseal_reason hopseal_admit_forwarded(struct hopseal_mesh *mesh, int link,
 		(void)hopseal_queue_add(mesh, piece);
 		return HOPSEAL_REASON_NONE;
 	}
+	hopseal_dozing_note_jam(mesh);
 	mesh->pace.overflowed |= hopseal_piece_is_for_sink(piece);
 	return !is_overdue(mesh, &piece->final) && hopseal_push_back(mesh, link, sequence)
 		       ? HOPSEAL_REASON_PUSHED_BACK

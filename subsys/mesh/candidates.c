@@ -7,9 +7,13 @@
 /* Forged offers must not use up what a sleeping router needs to search for a true one. */
 #define TRIES_AT_ANY_PRICE 2
 
+/* It is as much as over a hundred hops, so any other way is better. */
+#define DISTRUST 1000000U
+
 uint32_t hopseal_link_total(const struct hopseal_mesh *mesh, int link)
 {
-	uint32_t penalty = hopseal_dozing_penalty(mesh, hopseal_mesh_knows_windows(mesh, link));
+	uint32_t penalty = hopseal_dozing_penalty(mesh, hopseal_mesh_knows_windows(mesh, link)) +
+			   (mesh->links[link].distrusted ? DISTRUST : 0);
 
 	return hopseal_cost_sum(mesh->links[link].offer.cost + penalty,
 				hopseal_txpower_link_cost(mesh->txpower, link));

@@ -209,7 +209,7 @@ static void improve_parent(struct hopseal_mesh *mesh)
 	int link;
 
 	hopseal_parent_follow(mesh);
-	if (hopseal_pace_is_crowded(mesh) && mesh->moves.until < mesh->env->now + SETTLE_TIME) {
+	if (hopseal_mesh_is_crowded(mesh) && mesh->moves.until < mesh->env->now + SETTLE_TIME) {
 		mesh->moves.until =
 			mesh->env->now + SETTLE_TIME + hopseal_random(mesh->env, SETTLE_CROWDED);
 	}

@@ -34,6 +34,14 @@
 #define GRACE_LEAST HOPSEAL_SECONDS(40)
 #define GRACE_MOST  HOPSEAL_SECONDS(300)
 
+/*
+ * A tree of sleeping routers carries only a few frames a second, and once it jams, repeats keep it
+ * so. A router that sees more frames pushed back than this listens at the shortest interval.
+ */
+#define JAM_SPACING HOPSEAL_SECONDS(2)
+#define JAM_BURST   (24 * JAM_SPACING)
+#define JAM_TIME    HOPSEAL_SECONDS(240)
+
 uint32_t hopseal_dozing_least_surcharge(const struct hopseal_mesh *mesh)
 {
 	return mesh->env->settings[HOPSEAL_SETTING_TXPOWER_OBJECTIVE] == HOPSEAL_OBJECTIVE_BATTERY
@@ -102,27 +110,65 @@ void hopseal_dozing_heard_orphan(struct hopseal_mesh *mesh)
 	}
 }
 
-void hopseal_dozing_service(struct hopseal_mesh *mesh)
+static uint64_t grace_of(const struct hopseal_mesh *mesh)
 {
 	uint64_t grace = GRACE_LEAST;
+
+	for (int link = 0; link < mesh->env->link_end; link++) {
+		if (mesh->links[link].child) {
+			grace = HOPSEAL_MAX(grace, 2 * hopseal_mac_peer_sleep(mesh->mac, link));
+		}
+	}
+	return HOPSEAL_MIN(grace, GRACE_MOST);
+}
+
+void hopseal_dozing_note_jam(struct hopseal_mesh *mesh)
+{
+	uint64_t now = mesh->env->now;
+
+	/* During an outage the queues are full too, and listening would not empty them. */
+	if (!hopseal_mesh_dozes(mesh) || !hopseal_mesh_is_settled(mesh) ||
+	    hopseal_budget_is_flooded(mesh->mac)) {
+		return;
+	}
+	mesh->jam_full_at = HOPSEAL_MAX(mesh->jam_full_at, now) + JAM_SPACING;
+	if (mesh->jam_full_at > now + JAM_BURST) {
+		mesh->jam_full_at = now + JAM_BURST;
+		mesh->brisk_until = HOPSEAL_MAX(mesh->brisk_until, now + JAM_TIME);
+	}
+}
+
+static void keep_pace(struct hopseal_mesh *mesh)
+{
+	bool brisk = !hopseal_due(mesh->env, mesh->brisk_until) && !hopseal_gate_is_on(mesh->env);
+
+	if (brisk != hopseal_window_is_brisk(mesh->mac) &&
+	    hopseal_window_set_brisk(mesh->mac, brisk, grace_of(mesh))) {
+		hopseal_keymgmt_greet_all(mesh->keymgmt);
+		hopseal_mesh_restate(mesh);
+	}
+}
+
+void hopseal_dozing_service(struct hopseal_mesh *mesh)
+{
 	bool needed = false;
 
 	if (!hopseal_mesh_dozes(mesh)) {
 		return;
 	}
+	keep_pace(mesh);
 	for (int link = 0; link < mesh->env->link_end; link++) {
 		if (link == mesh->parent || mesh->links[link].child) {
 			needed |= !hopseal_mesh_knows_windows(mesh, link);
 			mesh->had_sleepers |=
 				link != mesh->parent && (hopseal_mesh_sleeps(mesh, link) ||
 							 hopseal_mesh_peer_dozes(mesh, link));
-			grace = HOPSEAL_MAX(grace, 2 * hopseal_mac_peer_sleep(mesh->mac, link));
 		}
 	}
 	hopseal_window_hold_open(mesh->mac,
 				 needed && hopseal_gate_allows(mesh->env, HOPSEAL_WORK_HANDSHAKE));
 	if (hopseal_window_clashes(mesh->mac)) {
-		hopseal_window_move(mesh->mac, HOPSEAL_MIN(grace, GRACE_MOST));
+		hopseal_window_move(mesh->mac, grace_of(mesh));
 		/* The answer brings a frame whose time our next report can name. */
 		if (mesh->parent != HOPSEAL_NO_LINK) {
 			mesh->links[mesh->parent].report_wanted = true;

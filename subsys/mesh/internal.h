@@ -183,6 +183,8 @@ void hopseal_dozing_stay_awake(struct hopseal_mesh *mesh);
 /* We have a route again, or for the first time. */
 void hopseal_dozing_attached(struct hopseal_mesh *mesh);
 void hopseal_dozing_heard_orphan(struct hopseal_mesh *mesh);
+/* A frame has been pushed back, by us or to us. */
+void hopseal_dozing_note_jam(struct hopseal_mesh *mesh);
 void hopseal_dozing_service(struct hopseal_mesh *mesh);
 
 /* sequence.c: which offers cannot make a loop. */
@@ -302,8 +304,6 @@ static inline uint16_t hopseal_pace_ms(const struct hopseal_mesh *mesh)
 	return HOPSEAL_MAX(mesh->pace.own_ms, mesh->pace.parent_ms);
 }
 
-/* Whether the air or the queues near us are full. */
-bool hopseal_pace_is_crowded(const struct hopseal_mesh *mesh);
 /* Whether another datagram of ours for the sink may wait for its turn. */
 bool hopseal_pace_admits(struct hopseal_mesh *mesh);
 /* Whether a piece for the sink may go now. */

@@ -34,6 +34,12 @@ bool hopseal_mesh_gets_copy(const struct hopseal_mesh *mesh, int link);
 /* The wake interval has changed. */
 void hopseal_mesh_restate(struct hopseal_mesh *mesh);
 
+/* Has a sleeping router listen at the shortest interval, for at least so long. */
+static inline void hopseal_mesh_be_brisk(struct hopseal_mesh *mesh, uint64_t time)
+{
+	mesh->brisk_until = HOPSEAL_MAX(mesh->brisk_until, mesh->env->now + time);
+}
+
 /* How a frame ended, whatever it held. */
 void hopseal_mesh_sent(struct hopseal_mesh *mesh, const struct hopseal_transmission *tx,
 		       enum hopseal_mac_outcome outcome);
@@ -96,6 +102,18 @@ static inline uint16_t hopseal_mesh_queued(const struct hopseal_mesh *mesh)
 {
 	return mesh->waiting;
 }
+
+/* Whether the air, or the way to the sink, is so busy that whatever can wait should. */
+bool hopseal_mesh_is_crowded(const struct hopseal_mesh *mesh);
+
+/* How many frames wait for one destination. */
+size_t hopseal_mesh_queued_for(const struct hopseal_mesh *mesh, const struct hopseal_addr *final);
+
+/* Lets every other frame pass the one that was queued last. */
+void hopseal_mesh_demote_newest(struct hopseal_mesh *mesh);
+
+/* A distrusted parent is kept only for want of any other. */
+void hopseal_mesh_distrust_parent(struct hopseal_mesh *mesh, bool distrusted);
 
 /* The bytes of a datagram, compressed headers included, that one frame carries that far. */
 size_t hopseal_piece_room(const struct hopseal_mesh *mesh, const struct hopseal_addr *final);

@@ -40,7 +40,7 @@ static uint32_t origins(const struct hopseal_mesh *mesh)
 	return hopseal_route_count_active(mesh, ACTIVE_S) + 1;
 }
 
-bool hopseal_pace_is_crowded(const struct hopseal_mesh *mesh)
+bool hopseal_mesh_is_crowded(const struct hopseal_mesh *mesh)
 {
 	return hopseal_pace_ms(mesh) != 0 || hopseal_mac_is_crowded(mesh->mac);
 }

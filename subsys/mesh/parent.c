@@ -127,6 +127,16 @@ static void look_afresh(struct hopseal_mesh *mesh)
 	hopseal_keymgmt_decline(mesh->keymgmt, mesh->env->now + HINTS_OUTLIVE);
 }
 
+void hopseal_mesh_distrust_parent(struct hopseal_mesh *mesh, bool distrusted)
+{
+	if (mesh->parent != HOPSEAL_NO_LINK && mesh->links[mesh->parent].distrusted != distrusted) {
+		mesh->links[mesh->parent].distrusted = distrusted;
+		/* The search must state the new cost, or nobody would answer it. */
+		hopseal_search_look(mesh, HOPSEAL_SECONDS(1));
+		hopseal_parent_reconsider(mesh);
+	}
+}
+
 void hopseal_parent_doubt(struct hopseal_mesh *mesh)
 {
 	if (mesh->env->role == HOPSEAL_ROLE_ROUTER && !hopseal_mesh_is_settled(mesh)) {

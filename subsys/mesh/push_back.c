@@ -131,6 +131,7 @@ void hopseal_push_back_obey(struct hopseal_mesh *mesh, struct hopseal_piece *pie
 	uint64_t hold = HOPSEAL_MAX(hopseal_mesh_time(mesh, piece->link, HOLD_FIRST), 2 * own)
 			<< HOPSEAL_MIN(piece->refusals, most);
 
+	hopseal_dozing_note_jam(mesh);
 	/* With a new number, it does not pass for a copy. */
 	piece->link = HOPSEAL_NO_LINK;
 	piece->refused = false;

@@ -56,6 +56,24 @@ struct hopseal_piece *hopseal_queue_add(struct hopseal_mesh *mesh,
 	return chosen;
 }
 
+size_t hopseal_mesh_queued_for(const struct hopseal_mesh *mesh, const struct hopseal_addr *final)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < HOPSEAL_COUNT(mesh->queue); i++) {
+		count += hopseal_piece_waits(&mesh->queue[i]) &&
+			 hopseal_addr_equal(&mesh->queue[i].final, final);
+	}
+	return count;
+}
+
+void hopseal_mesh_demote_newest(struct hopseal_mesh *mesh)
+{
+	HOPSEAL_EACH_PIECE(mesh, piece) {
+		piece->demoted |= piece->ticket == mesh->next_ticket - 1;
+	}
+}
+
 void hopseal_queue_recall(struct hopseal_mesh *mesh, struct hopseal_piece *piece)
 {
 	piece->since = mesh->env->now;

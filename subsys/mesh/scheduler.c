@@ -24,6 +24,9 @@ static bool is_broadcast(const struct hopseal_piece *piece)
 
 static uint32_t rank(const struct hopseal_piece *piece)
 {
+	if (piece->demoted) {
+		return piece->ticket + 4 * HEAD_START;
+	}
 	if (hopseal_is_fragment(piece->data[0])) {
 		return piece->ticket;
 	}

@@ -74,6 +74,8 @@ struct hopseal_mesh_link {
 	bool unvetted: 1;
 	/* A sleeping child, which we are to make known to the sink. */
 	bool presence_owed: 1;
+	/* As our parent, it has passed on something false. */
+	bool distrusted: 1;
 };
 
 /* What unauthenticated beacons say of a node with which we have no link. */
@@ -127,6 +129,8 @@ struct hopseal_piece {
 	uint8_t reserves;
 	uint8_t hops_left;
 	bool own: 1;
+	/* Every other frame passes it, and it keeps no room once it has gone. */
+	bool demoted: 1;
 	/* It is a copy of one of ours, which a child has handed back. */
 	bool returned: 1;
 	/* It was made while the way to the sink was crowded, and waits for its turn. */
@@ -277,6 +281,9 @@ struct hopseal_mesh {
 	uint64_t welcomes_full_at;
 	uint64_t welcome_ends_by;
 	bool had_sleepers;
+	/* It listens at the shortest interval until then, and a token bucket tells it of a jam. */
+	uint64_t brisk_until;
+	uint64_t jam_full_at;
 	/* When to think about parents again, and the earliest for the next handshake with one. */
 	uint64_t choose_at;
 	uint64_t connect_at;

@@ -33,6 +33,34 @@ void hopseal_service_expect(struct hopseal_node *node, bool expects)
 	}
 }
 
+int hopseal_service_send_last(struct hopseal_node *node, const struct hopseal_addr *to,
+			      uint16_t port, struct hopseal_span payload)
+{
+	const struct hopseal_udp udp = {port, port, payload.data, payload.len};
+	int err = hopseal_transmit_udp(node, to, &udp);
+
+	if (err == 0) {
+		hopseal_mesh_demote_newest(&node->mesh);
+	}
+	return err;
+}
+
+void hopseal_service_be_brisk(struct hopseal_node *node, uint64_t time)
+{
+	if (hopseal_node_enter(node)) {
+		hopseal_mesh_be_brisk(&node->mesh, time);
+		hopseal_node_leave(node);
+	}
+}
+
+void hopseal_service_distrust_parent(struct hopseal_node *node, bool distrusted)
+{
+	if (hopseal_node_enter(node)) {
+		hopseal_mesh_distrust_parent(&node->mesh, distrusted);
+		hopseal_node_leave(node);
+	}
+}
+
 static bool covers(const struct hopseal_claim *claim, uint16_t port,
 		   const struct hopseal_delivery *delivery)
 {

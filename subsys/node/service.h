@@ -77,6 +77,19 @@ void hopseal_service_wake(struct hopseal_node *node);
 /* An answer is on its way, or no longer is. A sleeping leaf then polls for it sooner. */
 void hopseal_service_expect(struct hopseal_node *node, bool expects);
 
+/*
+ * Queues link-local UDP that fits one frame, which all other data may pass. It is for a service's
+ * turn or claim. Errors are those of hopseal_node_send().
+ */
+int hopseal_service_send_last(struct hopseal_node *node, const struct hopseal_addr *to,
+			      uint16_t port, struct hopseal_span payload);
+
+/* Much traffic is coming for so long. A sleeping router meanwhile listens more often. */
+void hopseal_service_be_brisk(struct hopseal_node *node, uint64_t time);
+
+/* The parent has passed on something false, or no longer does. Any other is then preferred. */
+void hopseal_service_distrust_parent(struct hopseal_node *node, bool distrusted);
+
 /* As hopseal_node_set(), but the flash keeps the old value, so a restart undoes it. */
 int hopseal_node_try(struct hopseal_node *node, enum hopseal_setting setting, int32_t value);
 

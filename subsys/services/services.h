@@ -44,11 +44,19 @@
 #define HOPSEAL_WITH_VALUES(X)
 #endif
 
+#ifdef CONFIG_HOPSEAL_UPDATE
+#include "services/update/update.h"
+#define HOPSEAL_WITH_UPDATE(X) X(update)
+#else
+#define HOPSEAL_WITH_UPDATE(X)
+#endif
+
 /* Of two on one port, the first is offered a datagram first. */
 #define HOPSEAL_IMAGE_SERVICES(X)                                                                  \
 	HOPSEAL_WITH_SIGNING(X)                                                                    \
 	HOPSEAL_WITH_READINGS(X)                                                                   \
-	HOPSEAL_WITH_TRAFFIC(X) HOPSEAL_WITH_GATEWAY(X) HOPSEAL_WITH_VALUES(X)
+	HOPSEAL_WITH_TRAFFIC(X)                                                                    \
+	HOPSEAL_WITH_GATEWAY(X) HOPSEAL_WITH_VALUES(X) HOPSEAL_WITH_UPDATE(X)
 
 #define HOPSEAL_SERVICE_INDEX(name) HOPSEAL_SERVICE_INDEX_##name,
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member. */

@@ -4,6 +4,8 @@
 import pytest
 from virtual_site import CHAIN, tell
 
+from hopseal.gateway.router import VALUES_PORT
+
 pytestmark = pytest.mark.usefixtures("host_program")
 
 QUICK = {"poll_interval": "1s", "reading_interval": "20s"}
@@ -70,11 +72,11 @@ def test_a_command_whose_answers_are_lost_is_applied_once(tmp_path):
     def story(site):
         yield 60
         router = site.gateway.router
-        take, router.take_own = router.take_own, lambda *_: None
+        take, router.takers[VALUES_PORT] = router.takers[VALUES_PORT], lambda *_: None
         outcomes = site.order("leaf", {"led": True})
         yield 80
         assert not outcomes
-        router.take_own = take
+        router.takers[VALUES_PORT] = take
         yield 130
         assert outcomes[0].reason is None
 
@@ -104,10 +106,10 @@ def test_a_command_is_not_given_again_to_a_node_that_has_restarted(tmp_path):
     def story(site):
         yield 60
         router = site.gateway.router
-        take, router.take_own = router.take_own, lambda *_: None
+        take, router.takers[VALUES_PORT] = router.takers[VALUES_PORT], lambda *_: None
         outcomes = site.order("leaf", {"led": True}, 300)
         yield 71
-        router.take_own = take
+        router.takers[VALUES_PORT] = take
         yield 200
         assert outcomes[0].reason == "restarted"
 

@@ -13,6 +13,7 @@ from virtual_site import CHAIN, tell, write_scenario
 from hopseal import cli, wireshark
 from hopseal.authority import Role
 from hopseal.fleet.view import Reading
+from hopseal.gateway.router import VALUES_PORT
 from hopseal.gateway.sealed.sessions import Sessions
 from hopseal.sim import network
 
@@ -65,7 +66,7 @@ def test_altering_replaying_and_forging_change_no_value_and_move_no_valve(tmp_pa
     def story(site, meddles=True):
         yield 60
         router = site.gateway.router
-        honest = router.take_own, router.send_own
+        honest = router.takers[VALUES_PORT], router.send_own
         # SenML for a temperature of 99, and for lighting the LED.
         report = plain("v", bytes.fromhex("81a4616300617300006130021863"), Code.POST)
         up, down = (
@@ -73,14 +74,17 @@ def test_altering_replaying_and_forging_change_no_value_and_move_no_valve(tmp_pa
             Meddler(router, plain("v", bytes.fromhex("81a200613204f5"), Code.PUT), seed),
         )
         if meddles:
-            router.take_own, router.send_own = up.around(honest[0]), down.around(honest[1])
+            router.takers[VALUES_PORT], router.send_own = (
+                up.around(honest[0]),
+                down.around(honest[1]),
+            )
         for turn in range(12):
             yield 60 + 100 * turn
             outcome = yield from site.ask("leaf", {"led": turn % 2 == 0})
             asked.append((turn % 2 == 0, outcome.reason))
             forged = Reading(site.eui64["leaf"], 1, turn, 99.0)
             assert not site.gateway.values.take_plain(None, forged, site.now)
-        router.take_own, router.send_own = honest
+        router.takers[VALUES_PORT], router.send_own = honest
         assert not meddles or (up.meddled > 100 and down.meddled > 20)
 
     def run(name, meddles):

@@ -15,6 +15,7 @@ from rich.console import Console
 from hopseal import wireshark
 from hopseal.compare import command as compare
 from hopseal.errors import HopsealError
+from hopseal.firmware import command as firmware
 from hopseal.fleet import command as fleet
 from hopseal.gateway import ask
 from hopseal.gateway import command as gateway
@@ -40,6 +41,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     fleet.add_commands(commands)
     ask.add_commands(commands)
+    firmware.add_commands(commands)
 
     about = "run a scenario on a simulated network"
     sim = commands.add_parser("sim", help=about, description=about.capitalize() + ".")
@@ -56,7 +58,10 @@ def _parser() -> argparse.ArgumentParser:
         help="renode runs real firmware (the default); host is for large or long runs",
     )
     sim.add_argument(
-        "--firmware", type=Path, metavar="ELF", help="the image for Renode (default: the bare one)"
+        "--firmware",
+        type=Path,
+        metavar="ELF",
+        help="the image for Renode, or the folder of a build with MCUboot (default: the bare image)",
     )
     sim.add_argument(
         "--gdb", metavar="NODE", help="wait for GDB at this node's first instruction, in Renode"

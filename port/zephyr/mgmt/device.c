@@ -75,6 +75,7 @@ static int init(void)
 		.supply = IS_ENABLED(CONFIG_HOPSEAL_BOARD_VALUES) ? hopseal_board_supply : NULL,
 		.led = IS_ENABLED(CONFIG_HOPSEAL_BOARD_VALUES) ? hopseal_board_led : NULL,
 		.reboot = reboot,
+		.slots = IS_ENABLED(CONFIG_HOPSEAL_UPDATE) ? hopseal_mcuboot_slots : NULL,
 	};
 
 	hopseal_device_init(&device, hopseal_lock(), &ops, NULL,

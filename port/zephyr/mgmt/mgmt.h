@@ -40,6 +40,8 @@ bool hopseal_worker_is_current(void);
 void hopseal_worker_step(void);
 
 /* board.c */
+const struct hopseal_slots *hopseal_mcuboot_slots(void *ctx);
+
 int hopseal_board_supply(void *ctx, int32_t *millivolts);
 int hopseal_board_led(void *ctx, bool on);
 

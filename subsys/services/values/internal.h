@@ -49,6 +49,15 @@ static inline bool hopseal_values_has_way(const struct hopseal_values *values)
 	       hopseal_mesh_parent(&values->node->mesh) != HOPSEAL_NO_LINK;
 }
 
+/* What sleeping routers may add to the way to the gateway and back. */
+static inline uint64_t hopseal_values_lag(const struct hopseal_values *values)
+{
+	const struct hopseal_node *node = values->node;
+	uint64_t hop = 4 * HOPSEAL_MS(hopseal_window_longest_ms(&node->mac));
+
+	return hop * HOPSEAL_MIN(hopseal_mesh_offer(&node->mesh)->depth, HOPSEAL_DEPTH_MAX);
+}
+
 /* table.c */
 
 /* Keeps a sample unless it is within the value's `change`. Returns 0 or -EALREADY. */

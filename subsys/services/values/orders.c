@@ -100,6 +100,27 @@ static void put_result(struct hopseal_writer *w, int err)
 	}
 }
 
+static void ask_service(const struct hopseal_values *values, uint8_t path,
+			struct hopseal_span payload, struct hopseal_writer *w)
+{
+	const struct hopseal_resource *resource = values->resources;
+	struct hopseal_reader request = hopseal_reader_of(payload);
+	int err = -ENOTSUP;
+
+	while (resource != NULL && (uint8_t)resource->path != path) {
+		resource = resource->next;
+	}
+	put_result(w, 0);
+	hopseal_coap_put_marker(w);
+	if (resource != NULL) {
+		err = resource->answer(resource->ctx, &request, w);
+	}
+	if (err != 0) {
+		*w = hopseal_writer_of(w->data, w->size);
+		put_result(w, err);
+	}
+}
+
 static void carry_out(struct hopseal_values *values, const struct hopseal_coap *request,
 		      uint8_t path, struct hopseal_writer *w)
 {
@@ -114,6 +135,8 @@ static void carry_out(struct hopseal_values *values, const struct hopseal_coap *
 		put_result(w, 0);
 		hopseal_coap_put_marker(w);
 		hopseal_manage_put_page(values, w);
+	} else if (request->code == HOPSEAL_COAP_POST) {
+		ask_service(values, path, request->payload, w);
 	} else {
 		put_result(w, -ENOTSUP);
 	}

@@ -366,7 +366,8 @@ static void send_flight(struct hopseal_values *values, uint64_t now)
 	hopseal_coap_put_marker(&w);
 	hopseal_put(&w, h->flight, h->flight_len);
 	h->sent_at = now;
-	h->resend_at = hopseal_values_after(values, now, FIRST_WAIT << h->tries);
+	h->resend_at = hopseal_values_after(values, now,
+					    (FIRST_WAIT << h->tries) + hopseal_values_lag(values));
 	h->tries += h->tries < DOUBLINGS;
 	/* One that finds no room goes again like one that was lost. */
 	if (hopseal_values_send(values, &w) == 0 && hurries) {

@@ -127,6 +127,20 @@ bool hopseal_values_connected(struct hopseal_device *device)
 	return connected;
 }
 
+bool hopseal_values_keep_up(const struct hopseal_values *values)
+{
+	return hopseal_values_have_reached(values) && hopseal_reports_are_answered(values) &&
+	       !values->reporting.has_backlog;
+}
+
+void hopseal_values_flush(struct hopseal_values *values)
+{
+	if (!hopseal_values_are_stored(values) && values->reporting.tries == 0) {
+		hopseal_reports_doubt(values, hopseal_values_now(values));
+		hopseal_values_wake(values);
+	}
+}
+
 static const struct hopseal_command command = {
 	{"values", NULL}, NULL, "Print each value and its latest sample", hopseal_table_command};
 

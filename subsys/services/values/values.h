@@ -141,6 +141,15 @@ struct hopseal_remote {
 	uint64_t undo_at;
 };
 
+/* A path at which another service answers the gateway's POST. */
+struct hopseal_resource {
+	char path;
+	/* Returns 0 or a negative errno, which replaces what it wrote. */
+	int (*answer)(void *ctx, struct hopseal_reader *request, struct hopseal_writer *w);
+	void *ctx;
+	const struct hopseal_resource *next;
+};
+
 struct hopseal_values {
 	struct hopseal_device *device;
 	struct hopseal_node *node;
@@ -152,6 +161,7 @@ struct hopseal_values {
 	struct hopseal_reporting reporting;
 	struct hopseal_orders orders;
 	struct hopseal_remote remote;
+	const struct hopseal_resource *resources;
 	/* When the next poll has work, or 0 after any news. */
 	uint64_t due;
 	uint16_t message_id;
@@ -164,5 +174,32 @@ extern const struct hopseal_component hopseal_values_component;
 
 /* Takes the samples that are due, with the node unlocked. Returns when to call it again. */
 uint64_t hopseal_values_sample(struct hopseal_values *values, uint64_t now);
+
+/* The rest is for other services, which call it with the node locked. */
+
+static inline void hopseal_values_serve(struct hopseal_values *values,
+					struct hopseal_resource *resource)
+{
+	resource->next = values->resources;
+	values->resources = resource;
+}
+
+/* Whether a gateway has answered in this session. */
+static inline bool hopseal_values_have_reached(const struct hopseal_values *values)
+{
+	return values->session.up && values->reporting.greeted;
+}
+
+/* Whether a restart would lose no sample. */
+static inline bool hopseal_values_are_stored(const struct hopseal_values *values)
+{
+	return values->samples.oldest == values->samples.next;
+}
+
+/* Whether the gateway answers, and no backlog waits for it. */
+bool hopseal_values_keep_up(const struct hopseal_values *values);
+
+/* Asks the gateway soon which samples it has stored, if any is in doubt. */
+void hopseal_values_flush(struct hopseal_values *values);
 
 #endif /* HOPSEAL_SERVICES_VALUES_VALUES_H_ */

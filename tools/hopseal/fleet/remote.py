@@ -6,7 +6,7 @@ import json
 import os
 import select
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -84,6 +84,20 @@ def order(path: Path, request: Event) -> Event:
             raise PortError(
                 "the gateway gave no outcome, and the node may have carried the command out"
             ) from None
+
+
+def follow(path: Path, requests: Iterable[Event]) -> Iterator[Event]:
+    """Give the running gateway requests, and then each line of its own until it hangs up."""
+    found = _connect(path, _GREETING_S)
+    if found is None:
+        raise PortError(f"no gateway is running on {path.parent}; start `hopseal gateway`")
+    with found[0] as connection, connection.makefile("rb") as lines:
+        with contextlib.suppress(OSError, ValueError, TypeError):
+            for request in requests:
+                connection.sendall(json.dumps(request).encode() + b"\n")
+            connection.settimeout(None)
+            while True:
+                yield dict(json.loads(lines.readline(_LONGEST_GREETING)))
 
 
 class _GatewayLink(Link):

@@ -98,7 +98,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     parser.add_argument("--format", choices=("csv", "jsonl"), default="csv")
 
 
-def _node(inventory: Inventory, word: str) -> str:
+def node_meant(inventory: Inventory, word: str) -> str:
     """A name that has been used again means the node that is still valid."""
     try:
         entries = [entry for entry in inventory.find(word) if entry.role != "gateway"]
@@ -116,7 +116,7 @@ def _node(inventory: Inventory, word: str) -> str:
 
 
 def _order(args: argparse.Namespace, request: Event) -> Event:
-    node = _node(args.network.read(), args.node)
+    node = node_meant(args.network.read(), args.node)
     request |= {"node": node, "expires_s": args.timeout}
     outcome = remote.order(args.network.path / files.SOCKET, request)
     if reason := outcome["reason"]:
@@ -160,7 +160,7 @@ def _export(args: argparse.Namespace) -> None:
     inventory, store = args.network.read(), args.network.path / files.STORE
     if not store.exists():
         raise HopsealError(f"no gateway has run on {args.network.path}, so nothing is stored")
-    node = args.node and _node(inventory, args.node)
+    node = args.node and node_meant(inventory, args.node)
     samples = history.read(store, node, args.key, args.since, args.until)
     write = export.write_csv if args.format == "csv" else export.write_jsonl
     write(samples, Members(inventory), sys.stdout)

@@ -7,7 +7,7 @@ console, as console.py says. The gateway hangs up when no sink is left, or nobod
 
 In place of `use N` a program may send commands for nodes, each a line of JSON such as
 `{"request":"set","node":EUI64,"values":{"led":true},"expires_s":null}`, or `get` with a `key`.
-Each draws one `outcome` line.
+Each draws one `outcome` line. update/client.py describes the requests for an update.
 """
 
 import contextlib
@@ -25,11 +25,12 @@ from hopseal.gateway import orders
 from hopseal.gateway.console import Console
 from hopseal.gateway.core import Gateway
 from hopseal.gateway.model import Outcome
+from hopseal.gateway.update.client import UpdateClient
 
 MAX_CLIENTS = 16
 MAX_UNREAD = 1_000_000
 
-_MAX_LINE = 8192
+_MAX_LINE = 1 << 18
 
 
 def listen(path: Path) -> socket.socket:
@@ -56,6 +57,7 @@ class _Client:
         self.console: Console | None = None
         self.ended = False
         self.unsent = bytearray()
+        self.update = UpdateClient(gateway.updates, self.write)
         self._unfinished = b""
 
     def write(self, event: Event) -> None:
@@ -88,6 +90,8 @@ class _Client:
             request = json.loads(line)
         except (ValueError, RecursionError):
             return False
+        if isinstance(request, dict) and request.get("request") in ("image", "update"):
+            return self.update.take(request)
         if not (isinstance(request, dict) and (node := address_in(request, "node"))):
             return False
         expires_s = request.get("expires_s")
@@ -129,6 +133,7 @@ class Control:
 
     def flush(self) -> None:
         for client in list(self._clients):
+            client.update.tell()
             client.flush()
             if client.ended or (client.console and not client.console.sink):
                 self._hang_up(client)
@@ -159,5 +164,6 @@ class Control:
         self._clients.remove(client)
         self._selector.unregister(client.connection)
         client.connection.close()
+        client.update.close()
         if client.console:
             self._gateway.close_console(client.console)

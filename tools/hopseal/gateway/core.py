@@ -21,11 +21,13 @@ from hopseal.gateway.identity import Identity
 from hopseal.gateway.members import Members
 from hopseal.gateway.model import News, Sampled
 from hopseal.gateway.revocations import Revocations
-from hopseal.gateway.router import Host, Router, node_address
+from hopseal.gateway.router import VALUES_PORT, Host, Router, node_address
 from hopseal.gateway.sealed.sessions import KeyMaker, random_key
 from hopseal.gateway.sealed.values import Values
 from hopseal.gateway.sink import RATE, Sink
 from hopseal.gateway.store import Store
+from hopseal.gateway.update import pages
+from hopseal.gateway.update.service import Updates
 
 REPORT_S = 60.0
 """Faults that may come in floods are summed up this often."""
@@ -58,7 +60,11 @@ class Gateway:
         self.values = Values(identity, self.router, self.revocations, store, make_key)
         self.commands = self.values.commands
         self.values.listeners.append(self._show_samples)
-        self.router.take_own = self.values.sessions.receive
+        self.updates = Updates(self.router, self.values)
+        self.router.takers = {
+            VALUES_PORT: self.values.sessions.receive,
+            pages.PORT: self.updates.receive,
+        }
         self.refusals: dict[str, str] = {}
         """Why what is on a port is not used."""
         self._prefix, self._store = prefix, store
@@ -73,7 +79,7 @@ class Gateway:
         own = min(
             self._report_at, self.revocations.deadline, self._store.deadline, self.values.deadline
         )
-        return min(own, *(sink.deadline for sink in self.sinks))
+        return min(own, self.updates.deadline, *(sink.deadline for sink in self.sinks))
 
     def use(self, inventory: Inventory) -> None:
         """Follow a changed inventory of the same authority."""
@@ -125,6 +131,7 @@ class Gateway:
         for console in self._consoles:
             console.serve()
         self.revocations.serve(now)
+        self.updates.serve(now)
         self.values.prepare(now)
         # What the links and the sessions acknowledge below is in the store by then.
         self._store.flush(now)
@@ -204,6 +211,7 @@ class Gateway:
             case "status" if node:
                 self.router.learn(node, sink)
                 self.values.heard_of(node, self._now)
+                self.updates.note_parent(node, address_in(event, "parent"))
                 if "address" in event:
                     self.values.invite(node, self._now)
                 self._store.add_status(sink.eui64, node, event)

@@ -30,6 +30,13 @@ class Members:
     def serial(self, address: str) -> int | None:
         return self._entries[address].serial if address in self._entries else None
 
+    def role(self, address: str) -> str | None:
+        return self._entries[address].role if address in self._entries else None
+
+    def nodes(self) -> list[str]:
+        """Those that are not revoked."""
+        return [a for a, e in self._entries.items() if not e.revoked_in and e.role != "gateway"]
+
     def node_named(self, name: str) -> str | None:
         """Only a node that is not revoked has a name."""
         return self._named.get(fields.folded(name))

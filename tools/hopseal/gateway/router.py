@@ -11,11 +11,13 @@ from hopseal.gateway.ipv6 import Addresses, Problem
 from hopseal.gateway.link import HOST_IID
 from hopseal.gateway.members import Members
 from hopseal.gateway.sink import Sink
+from hopseal.gateway.update import pages
 
 MAX_ROUTES = 20_000
 ERRORS_PER_S = 10
 VALUES_PORT = 61620
-"""What nodes send to it is for the gateway itself, and only the gateway may send to theirs."""
+OWN_PORTS = (VALUES_PORT, pages.PORT)
+"""What nodes send to these is for the gateway itself, and only the gateway may send to theirs."""
 
 Host = Callable[[bytes], None]
 
@@ -41,8 +43,8 @@ class Router:
         self.members = members
         self.carried: Counter[str] = Counter()
         self.dropped: Counter[str] = Counter()
-        self.take_own: Callable[[str, bytes, float], None] = lambda *_: None
-        """Gets the node, the payload and the time of each datagram for VALUES_PORT."""
+        self.takers: dict[int, Callable[[str, bytes, float], None]] = {}
+        """For each of OWN_PORTS: gets the node, the payload and the time of each datagram."""
         self._sinks, self._host, self._prefix = sinks, host, prefix
         self._address = host_address(prefix).packed
         self._routes: OrderedDict[str, list[Sink]] = OrderedDict()
@@ -62,9 +64,9 @@ class Router:
     def sink_of(self, node: str) -> Sink | None:
         return next((sink for sink in self._routes.get(node, ()) if self._carries(sink)), None)
 
-    def send_own(self, node: str, payload: bytes, now: float) -> None:
+    def send_own(self, node: str, payload: bytes, now: float, port: int = VALUES_PORT) -> None:
         address = node_address(self._prefix, node).packed
-        self._to_node(ipv6.udp(self._address, address, VALUES_PORT, payload), now)
+        self._to_node(ipv6.udp(self._address, address, port, payload), now)
 
     def from_host(self, packet: bytes, now: float) -> None:
         ends = Addresses.of(packet)
@@ -75,7 +77,7 @@ class Router:
             return
         elif self._is_node(ends.source) and self._is_known(_node_at(ends.source)):
             self.dropped["wrong_source"] += 1
-        elif ipv6.udp_port(packet) == VALUES_PORT:
+        elif ipv6.udp_port(packet) in OWN_PORTS:
             self.dropped["own_port"] += 1
         elif len(packet) > ipv6.MTU:
             self._refuse(packet, Problem.TOO_BIG, now)
@@ -94,10 +96,10 @@ class Router:
             self.dropped["revoked"] += 1
         elif not ipv6.is_routable(ends.destination):
             self.dropped["not_routable"] += 1
-        elif ipv6.udp_port(packet) == VALUES_PORT:
+        elif take := self.takers.get(ipv6.udp_port(packet) or 0):
             if ends.destination == self._address and (payload := ipv6.udp_payload(packet)):
                 self.learn(origin, sink)
-                self.take_own(origin, payload, now)
+                take(origin, payload, now)
             else:
                 self.dropped["own_port"] += 1
         else:
@@ -143,7 +145,7 @@ class Router:
 
     def _refuse(self, packet: bytes, problem: Problem, now: float) -> None:
         self.dropped[problem.name.lower()] += 1
-        ours = ipv6.udp_port(packet) == VALUES_PORT
+        ours = ipv6.udp_port(packet) in OWN_PORTS
         if ours or not ipv6.may_draw_error(packet) or self._errors.ready_at(1) > now:
             return
         self._errors.spend(1, now)

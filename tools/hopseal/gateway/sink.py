@@ -22,7 +22,7 @@ _ANSWER_S = 30.0
 _ENDINGS = ("ok", "error")
 _ANSWERS = (
     *("node", "neighbor", "route", "counters", "stacks", "energy", "setting", "send", "enrol"),
-    *("revocation_list", "gateway", *_ENDINGS),
+    *("revocation_list", "gateway", "firmware", *_ENDINGS),
 )
 
 Done = Callable[[list[Event]], None]
@@ -58,6 +58,11 @@ class Sink:
     def deadline(self) -> float:
         expires = self._commands[0].expires if self._commands else math.inf
         return min(self.link.deadline, self._shaped_until, expires)
+
+    @property
+    def backlog(self) -> int:
+        """About how many bytes wait."""
+        return self._queued
 
     def send(self, packet: bytes, *, on_air: bool) -> bool:
         """Give False if the queue is full. Only what goes on the air counts against the rate."""

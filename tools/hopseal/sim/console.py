@@ -67,6 +67,9 @@ class History:
     version: str | None = None
     versions_heard: dict[str, str | None] = field(default_factory=dict)
     """On a sink: what each node last reported."""
+    updated_us: int | None = None
+    """When it last confirmed a new image."""
+    _on_trial: bool = False
     list_version: int = 0
     """Of the newest revocation list that it put in force."""
     ignored_settings: set[str] = field(default_factory=set)
@@ -152,6 +155,10 @@ class History:
                 self.version = version_in(event)
             case "status" if sender := address_in(event, "from"):
                 self.versions_heard[sender] = version_in(event)
+            case "update":
+                if self._on_trial and event.get("state") == "running":
+                    self.updated_us = time_us
+                self._on_trial = event.get("state") == "trial"
             case "revocation":
                 self.list_version = max(self.list_version, number_in(event, "version") or 0)
             case "setting_ignored":

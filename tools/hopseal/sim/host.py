@@ -29,6 +29,10 @@ def _command(action: p.Action) -> str:
             command = f"power_off {action.node}"
         case p.Reboot():
             command = f"reboot {action.node}"
+        case p.FlashCut():
+            command = f"flash_cut {action.node} {action.operation}"
+        case p.Voltage() if p.ADC_INPUTS[action.source] == "vdd":
+            command = f"battery {action.node} {round(1000 * action.volts)}"
         case p.Move():
             command = f"move {action.node} {_place(action.position)}"
         case p.Loss():
@@ -77,6 +81,7 @@ def script(plan: p.Plan) -> Iterator[str]:
         if s := node.supply:
             store = f"{s.farads!r} {s.full_volts!r} {s.restart_volts!r}"
             yield f"supply {node.index} {store} {s.panel_watts!r} {s.daylight_us}"
+    yield from (f"image {index} {_bytes(image)}" for index, image in enumerate(plan.images))
     if plan.wire:
         yield f"wire {plan.wire.descriptor}"
         yield from (f"tap {index}" for index in plan.wire.nodes)

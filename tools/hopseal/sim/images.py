@@ -8,7 +8,7 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
 from hopseal.errors import HopsealError
-from hopseal.sim import capacity
+from hopseal.sim import bootloader, capacity
 from hopseal.sim.scenario import Scenario
 from hopseal.sim.timeline import Sending
 
@@ -25,6 +25,7 @@ _SEND_ARGUMENTS = b"EUI64|neighbors BYTES NUMBER\0"
 
 
 def checked(image: Path) -> Path:
+    image = bootloader.application_in(image)
     try:
         with image.open("rb") as file:
             header = file.read(_ELF_MACHINE_AT + len(_ELF_ARM))
@@ -49,6 +50,10 @@ def for_renode(scenario: Scenario, default: Path | None) -> list[Path]:
         if node.supply:
             cause = "supply: Renode has no model of a capacitor; run this with --engine host"
             raise scenario.error(("nodes", index, "supply"), cause)
+    for index, event in enumerate(scenario.values.events):
+        if event.update and not event.update.path:
+            cause = "update: Renode runs the image, so give a real one as 'image'"
+            raise scenario.error(("events", index, "update"), cause)
     default = checked(default) if default else None
     images = []
     for index, node in enumerate(scenario.nodes):
@@ -70,7 +75,9 @@ def for_host(scenario: Scenario, default: Path | None) -> list[Path]:
         raise HopsealError("--firmware is for the renode engine; the host engine runs no image")
     for section, items in (("nodes", scenario.nodes), ("events", scenario.values.events)):
         for index, item in enumerate(items):
-            for key in sorted(item.model_fields_set & {"sensor", "adc"}):
+            adc = getattr(item, "adc", None)
+            only_supply = adc and adc.model_fields_set <= {"node", "vdd"}
+            for key in sorted(item.model_fields_set & {"sensor", *["adc"] * (not only_supply)}):
                 cause = f"{key}: the host engine has no such part; run this with --engine renode"
                 raise scenario.error((section, index, key), cause)
     program = HOST_PROGRAM

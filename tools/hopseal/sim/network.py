@@ -37,6 +37,10 @@ def gateway_key(seed: int) -> ec.EllipticCurvePrivateKey:
     return _derive_key(seed, "gateway")
 
 
+def firmware_key(seed: int) -> ec.EllipticCurvePrivateKey:
+    return _derive_key(seed, "firmware")
+
+
 def ephemeral_keys(seed: int) -> Iterator[ec.EllipticCurvePrivateKey]:
     """For the handshakes of a scenario's gateway."""
     return (_derive_key(seed, f"ephemeral {number}") for number in itertools.count())

@@ -124,6 +124,15 @@ class Reboot:
 
 
 @dataclass(frozen=True)
+class FlashCut:
+    """For the host engine: power fails for a second during a node's n-th next write or erase."""
+
+    time_us: int
+    node: int
+    operation: int
+
+
+@dataclass(frozen=True)
 class Move:
     """Put a node somewhere else, at once."""
 
@@ -239,6 +248,7 @@ Action = (
     PowerOn
     | PowerOff
     | Reboot
+    | FlashCut
     | Move
     | Loss
     | Link
@@ -292,6 +302,8 @@ class Plan:
     measured: bool = False
     """Nodes hear one another only over the links that actions set."""
     wire: Wire | None = None
+    images: tuple[bytes, ...] = ()
+    """For the host engine: each node has a bootloader, and starts with its signed image here."""
     salt: int = 0
     """Below 2**31. It changes the nodes' entropy, and leaves the channel as the seed has it."""
 

@@ -17,6 +17,7 @@ become a command. `plan.txt` has one instruction a line, read by renode/models/N
     at TIME ACTION ARGUMENTS...
 """
 
+import functools
 import shutil
 from collections.abc import Iterator
 from dataclasses import astuple
@@ -24,11 +25,13 @@ from pathlib import Path
 from typing import assert_never
 
 from hopseal.errors import HopsealError
+from hopseal.sim import bootloader
 from hopseal.sim.plan import (
     Action,
     Climate,
     Console,
     Drift,
+    FlashCut,
     Inject,
     Link,
     Loss,
@@ -67,13 +70,15 @@ def prepare(plan: Plan, folder: Path) -> None:
     (folder / "models.cs").write_bytes(b"".join(source.read_bytes() for source in sources))
     shutil.copyfile(files / _PLATFORM, folder / _PLATFORM)
 
+    flash_of = functools.cache(bootloader.flash_of)
     script = ["logLevel 3", "include @models.cs"]
     for node in plan.nodes:
         (folder / f"node{node.index}.elf").write_bytes(_image(node))
+        (folder / f"node{node.index}.bin").write_bytes(flash_of(node.firmware))
         script += [
             f'mach create "node{node.index}"',
             f"machine LoadPlatformDescription @{_PLATFORM}",
-            f"sysbus LoadELF @node{node.index}.elf",
+            f"sysbus LoadBinary @node{node.index}.bin 0",
         ]
     script += ["emulation RunHopsealPlan", "quit"]
     (folder / SCRIPT).write_text("\n".join(script) + "\n")
@@ -154,6 +159,8 @@ def _words(action: Action) -> tuple[object, ...]:
             words = ("inject", *astuple(action.position), action.dbm, action.frame.hex())
         case Replay():
             words = ("replay", *astuple(action.position), action.dbm, action.from_us, action.to_us)
+        case FlashCut():
+            raise HopsealError("flash_cut: Renode cuts no write short; use --engine host")
         case _:
             assert_never(action)
     return words

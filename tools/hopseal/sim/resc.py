@@ -54,7 +54,8 @@ def _lines(nodes: tuple[plan.Node, ...]) -> Iterator[str]:
         yield f"\n# {node.log_name.removesuffix('.log')}, {node.eui64.hex()}"
         yield f'mach create "node{node.index}"'
         yield "machine LoadPlatformDescription $ORIGIN/nrf52840.repl"
-        yield f"sysbus LoadELF $ORIGIN/node{node.index}.elf"
+        yield f"sysbus LoadBinary $ORIGIN/node{node.index}.bin 0"
+        yield f"sysbus LoadSymbolsFrom $ORIGIN/node{node.index}.elf"
         # Without windows, Renode shows a console in its log.
         yield from ("logLevel 1 sysbus.uart0", "showAnalyzer sysbus.uart0")
     yield "\nemulation CreateHopsealNetwork $ORIGIN/plan.txt"

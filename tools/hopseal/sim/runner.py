@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from hopseal.errors import HopsealError
-from hopseal.sim import folder, gdb, host, images, live, network, plan, renode, wire
+from hopseal.sim import folder, gdb, host, images, live, network, plan, renode, updates, wire
 from hopseal.sim.console import History
 from hopseal.sim.scenario import Scenario
 from hopseal.sim.station import GATEWAY_LOG, Station
@@ -119,6 +119,7 @@ def make_plan(scenario: Scenario, timeline: Timeline, nodes: tuple[plan.Node, ..
     # The last questions wake a sleeping node's console, which is no part of its own current.
     span = (values.measure_from, values.duration - QUESTIONS_BEGIN_US)
     totals = [plan.Totals(time_us) for time_us in span if span[0] < span[1]]
+    wishes = [wish for _, wish in timeline.updates]
     return plan.Plan(
         values.duration,
         values.seed,
@@ -126,6 +127,7 @@ def make_plan(scenario: Scenario, timeline: Timeline, nodes: tuple[plan.Node, ..
         nodes,
         tuple(sorted([*totals, *timeline.actions], key=lambda action: action.time_us)),
         measured=timeline.measured is not None,
+        images=tuple(updates.first_images(scenario, wishes) if wishes else ()),
     )
 
 

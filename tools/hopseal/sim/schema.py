@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """The keys of a scenario file, each with its type and range. Times become microseconds."""
 
+import re
 from enum import Enum, auto
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from hopseal import quantities
 from hopseal.authority import Role
 from hopseal.eui64 import parse as parse_eui64
 from hopseal.fields import NOTHING, NestedError, Section, choice, node_name, number, scalar, time
+from hopseal.firmware import image
 from hopseal.settings import Settings, microfarads
 from hopseal.signed import parse_challenge
 from hopseal.sim import k7, plan
@@ -196,6 +198,16 @@ class Adc(Section):
     ain7: PinVolts = None
 
 
+def _application(text: str) -> str:
+    if not 0 < len(text.encode(errors="replace")) <= image.MAX_NAME or not text.isprintable():
+        raise ValueError(f"an application's name is from 1 to {image.MAX_NAME} bytes of text")
+    return text
+
+
+Application = Annotated[str, scalar(_application)]
+STOCK_APPLICATION = "hopseal-sensor"
+
+
 class Node(Section):
     name: Name
     at: Annotated[tuple[Metres, Metres, Floor] | None, BeforeValidator(_three_numbers)] = None
@@ -207,6 +219,7 @@ class Node(Section):
     credential: Annotated[Credential, choice(Credential)] = Credential.VALID
     config: Settings = Settings()
     firmware: Annotated[str | None, scalar(_path)] = None
+    application: Application = STOCK_APPLICATION
     supply: Supply | None = None
     sensor: Sensor | None = None
     adc: Adc | None = None
@@ -288,6 +301,11 @@ class Drift(Section):
     ppm: Annotated[int, number(-MAX_DRIFT_PPM, MAX_DRIFT_PPM, "ppm", whole=True)]
 
 
+class FlashCut(Section):
+    node: Name
+    operation: Annotated[int, number(1, 1_000_000, whole=True)]
+
+
 class SensorChange(Sensor):
     node: Name
 
@@ -307,6 +325,47 @@ def _wishes(value: object) -> object:
 class Set(Section):
     node: Name
     values: Annotated[dict[str, str], BeforeValidator(_wishes)]
+
+
+def _version(text: str) -> image.Version:
+    found = re.fullmatch(
+        r"v?(\d{1,3})(?:\.(\d{1,3})(?:\.(\d{1,5}))?)?(?:\+(\d{1,10}))?", text.strip()
+    )
+    parts = [int(part or 0) for part in found.groups()] if found else []
+    if not parts or any(part >> bits for part, bits in zip(parts, (8, 8, 16, 32), strict=True)):
+        raise ValueError(f"{text[:40]!r} must be a version such as 1.2.3, up to 255.255.65535")
+    return image.Version(*parts)
+
+
+def _image_path(text: str) -> str:
+    if len(text) > 4096 or not text.isprintable():
+        raise ValueError("expected the path of a signed image")
+    return text
+
+
+class Fault(Enum):
+    SILENT = auto()
+    HANG = auto()
+
+
+class Update(Section):
+    size: Annotated[int | None, number(2048, image.MAX_SIZE, whole=True)] = Field(
+        default=None, alias="bytes"
+    )
+    version: Annotated[image.Version | None, scalar(_version)] = None
+    application: Application = STOCK_APPLICATION
+    fault: Annotated[Fault | None, choice(Fault)] = None
+    path: Annotated[str | None, scalar(_image_path)] = Field(default=None, alias="image")
+    nodes: Targets = ()
+    first: Annotated[int, number(0, MAX_NODES, whole=True)] = 1
+
+    @model_validator(mode="after")
+    def _has_one_image(self) -> "Update":
+        if self.path and self.model_fields_set & {"size", "version", "application", "fault"}:
+            raise NestedError((), "update: a real 'image' goes only with 'nodes' and 'first'")
+        if not self.path and not (self.size and self.version):
+            raise NestedError((), "update: give 'bytes' and 'version', or an 'image'")
+        return self
 
 
 class GatewayChange(Enum):
@@ -331,10 +390,12 @@ class Event(Section):
     send: Send | None = None
     noise: Noise | None = None
     drift: Drift | None = None
+    flash_cut: FlashCut | None = None
     sensor: SensorChange | None = None
     adc: AdcChange | None = None
     gateway: Annotated[GatewayChange | None, choice(GatewayChange)] = None
     set: Set | None = None
+    update: Update | None = None
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> "Event":

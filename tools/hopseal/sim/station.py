@@ -27,7 +27,8 @@ from hopseal.gateway.console import Console
 from hopseal.gateway.link import SinkLink
 from hopseal.gateway.link_framing import FLAG
 from hopseal.gateway.store import Store
-from hopseal.sim import folder, network, plan, wire
+from hopseal.gateway.update.rollout import Rollout, Wish
+from hopseal.sim import folder, network, plan, updates, wire
 from hopseal.sim.scenario import Scenario
 from hopseal.sim.timeline import Timeline
 from hopseal.units import SECOND
@@ -67,6 +68,7 @@ class Outcome:
     stored: list[Stored]
     commands: list[Command]
     failures: list[str]
+    updates: list[updates.Result]
 
 
 @dataclasses.dataclass
@@ -105,6 +107,8 @@ class Station:
         self._keys = network.ephemeral_keys(scenario.values.seed)
         self._wishes = deque(timeline.commands)
         self._commands: list[Command] = []
+        self._updates = deque(timeline.updates)
+        self._rollouts: dict[int, Rollout] = {}
 
     @contextlib.contextmanager
     def attached(self) -> Iterator[plan.Plan]:
@@ -147,7 +151,8 @@ class Station:
             for port in self._ports
             if port.refusal and not port.was_up
         ]
-        return Outcome(stored, self._commands, failures)
+        results = [updates.Result.of(self._scenario, each) for each in self._rollouts.values()]
+        return Outcome(stored, self._commands, failures, results)
 
     def to_host(self, packet: bytes) -> None:
         """A scenario has no Linux, so what is sent there ends here."""
@@ -170,6 +175,15 @@ class Station:
         for index, port in enumerate(self._ports):
             output = functools.partial(self._log_event, port)
             port.console = self.gateway.open_console(output, index, alone=True)
+        # `hopseal update` does the same when its gateway comes back.
+        for rollout in list(self._rollouts.values())[-1:]:
+            if not rollout.result:
+                self.roll_out(rollout.wish)
+
+    def roll_out(self, wish: Wish) -> Rollout:
+        assert self.gateway
+        self._rollouts[wish.number] = self.gateway.updates.begin(wish, self.now)
+        return self._rollouts[wish.number]
 
     def stop(self) -> list[tuple[int, bytes]]:
         """Give the gateway's last writes."""
@@ -199,7 +213,10 @@ class Station:
                 writes += self.stop()
         while self._wishes and self._wishes[0][0] <= now_us:
             self._command(*self._wishes.popleft())
+        while self.gateway and self._updates and self._updates[0][0] <= now_us:
+            self.roll_out(self._updates.popleft()[1])
         due_us = [
+            *(at_us for at_us, _ in self._updates if at_us > now_us),
             self._plan.duration_us,
             *(queue[0][0] for queue in (self._changes, self._wishes) if queue),
         ]

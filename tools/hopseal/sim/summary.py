@@ -21,6 +21,7 @@ from hopseal.sim.scenario import Scenario
 from hopseal.sim.station import Outcome, Stored
 from hopseal.sim.timeline import Timeline
 from hopseal.sim.totals import read_draws
+from hopseal.sim.updates import Result
 from hopseal.sim.verdicts import Signed, verify_all
 from hopseal.units import SECOND
 
@@ -89,6 +90,7 @@ class NodeSummary:
     mean_ua: float | None = None
     wake_interval_s: float | None = None
     version: str | None = None
+    updated_s: float | None = None
     unknown: list[str] = field(default_factory=list)
     """The fields that could not be learnt from the images. They hold null, 0 or nothing."""
 
@@ -111,6 +113,7 @@ class Summary:
     assumed_kconfig: dict[str, int]
     failures: list[str] = field(default_factory=list)
     commands: Commands = field(default_factory=Commands)
+    updates: list[Result] = field(default_factory=list)
 
     @property
     def has_silent_nodes(self) -> bool:
@@ -216,6 +219,7 @@ class _Summariser:
                 *(run.gateway.failures if run.gateway else ()),
                 *outcomes.failures(run.scenario, run.timeline, run.histories),
             ],
+            updates=run.gateway.updates if run.gateway else [],
             commands=commands_of(
                 run.gateway.commands if run.gateway else (), self._values.measure_from
             ),
@@ -326,6 +330,7 @@ class _Summariser:
             mean_ua=draw.mean_ua if draw else None,
             wake_interval_s=run.scenario.wake_interval_s(run.scenario.nodes[index]),
             version=version,
+            updated_s=None if history.updated_us is None else history.updated_us / SECOND,
             unknown=sorted(self._unknown(index, parent) | (set() if version else {"version"})),
         )
 

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 
 from hopseal import fields
 from hopseal.authority import MAX_REVOKED
-from hopseal.sim import inputs, measured, network, plan, schema
+from hopseal.gateway.update.rollout import Wish
+from hopseal.sim import inputs, measured, network, plan, schema, updates
 from hopseal.sim.scenario import Scenario
 from hopseal.units import MILLISECOND, SECOND
 from hopseal.yamlfile import Location
 
 MAX_ACTIONS = 500_000
+MAX_UPDATES = 100
 QUESTIONS_BEGIN_US = 200 * MILLISECOND
 """This long before the end, the simulator starts to ask each node for its figures."""
 
@@ -71,6 +73,7 @@ class Timeline:
         """When the gateway starts (True) or stops, in order."""
         self.commands: list[tuple[int, int, dict[str, str]]] = []
         """The time, the node and the values of each `set`, in order."""
+        self.updates: list[tuple[int, Wish]] = []
         self.measured = measured.load(scenario)
 
         self._scenario = scenario
@@ -155,6 +158,12 @@ class Timeline:
             self._need_gateway((*where, "set"))
             node = self._scenario.index_of(event.set.node, (*where, "set", "node"))
             self.commands.append((now, node, event.set.values))
+        elif event.update:
+            where = (*where, "update")
+            self._need_gateway(where)
+            nodes = self._targets(event.update.nodes or (), (*where, "nodes"), ())
+            self._reserve(MAX_ACTIONS // MAX_UPDATES, where)
+            self.updates.append((now, updates.wish_of(self._scenario, event.update, where, nodes)))
         else:
             self._add_to_surroundings(event, where)
 
@@ -180,6 +189,9 @@ class Timeline:
         elif event.drift:
             index = self._scenario.index_of(event.drift.node, (*where, "drift", "node"))
             self.actions.append(plan.Drift(now, index, event.drift.ppm))
+        elif cut := event.flash_cut:
+            index = self._scenario.index_of(cut.node, (*where, "flash_cut", "node"))
+            self.actions.append(plan.FlashCut(now, index, cut.operation))
 
     def _outsider(self, at: tuple[float, float, int], where: Location) -> plan.Position:
         """No trace has an outsider's links, so its frames go by the distance to each node."""

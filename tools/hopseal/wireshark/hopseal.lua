@@ -4,7 +4,7 @@
 -- traffic (61619). Wireshark itself decrypts the frames and expands 6LoWPAN. For Lua 5.2 to 5.4.
 
 local HANDSHAKE_PORT, READING_PORT, CONTROL_PORT, TRAFFIC_PORT = 61616, 61617, 61618, 61619
-local VALUES_PORT = 61620
+local VALUES_PORT, UPDATE_PORT = 61620, 61621
 
 local HANDSHAKES = {
 	"EDHOC message_1", "EDHOC message_2", "EDHOC message_3", "EDHOC message_4",
@@ -29,7 +29,7 @@ local REASONS = {
 	"undeliverable", "peer_rebooted", "hop_limit", "loop", "role", "reassembly_full",
 	"reassembly_timeout", "fragment_invalid", "port_overrun", "no_energy",
 	"setting_ignored", "radio_failed", "console_overrun", "channel_busy", "pushed_back",
-	"route_evicted", "too_deep", "sample_dropped", "seal_broken",
+	"route_evicted", "too_deep", "sample_dropped", "seal_broken", "page_invalid",
 }
 
 local hopseal = Proto("hopseal", "Hopseal")
@@ -120,6 +120,7 @@ define("credential", "bytes", "Credential")
 define("signature", "bytes", "Signature (not verified here)")
 
 define("traffic", "uint32", "Test datagram")
+define("page", "uint8", "Kind of datagram for an image")
 hopseal.fields = all_fields
 
 -- A cursor over a message. What does not fit raises BAD, which becomes an expert item.
@@ -340,9 +341,23 @@ local function traffic(r)
 	return string.format("Test datagram %.0f", number)
 end
 
+local function page(r)
+	need(r.stop >= 3)
+	local range = r:take(1)
+	local kind = range:uint()
+	r.tree:add(fields.page, range)
+	r:take(2)
+	if kind == 0x81 then
+		r:take(4)
+		return string.format("Request for page %d", r:take(2):uint())
+	end
+	need(kind < 32 or kind == 0x90 or kind == 0x91)
+	return kind < 32 and "Part " .. kind or kind == 0x90 and "Page comes later" or "No such page"
+end
+
 local PARSERS = {
 	[HANDSHAKE_PORT] = handshake, [READING_PORT] = reading, [CONTROL_PORT] = control,
-	[TRAFFIC_PORT] = traffic,
+	[TRAFFIC_PORT] = traffic, [UPDATE_PORT] = page,
 }
 
 function hopseal.dissector(tvb, pinfo, root)

@@ -171,6 +171,28 @@ class Commands:
             ),
         )
 
+    def post(
+        self,
+        node: str,
+        path: str,
+        request: bytes | Callable[[int], bytes],
+        done: Callable[[bytes | str], None],
+        at: float | None = None,
+    ) -> None:
+        """Ask a service of the node's. `done` gets its answer, or the reason for a failure.
+
+        A `request` that is a function gets the tick of the node's clock at which `at` comes.
+        """
+        answers: list[bytes] = []
+
+        def script(_: _Order) -> _Script:
+            payload = request if isinstance(request, bytes) else request(self._tick(node, at or 0))
+            answers.append((yield _Step(Code.POST, path, payload)))
+            return Outcome()
+
+        lasts_s = self._lasts_s(node, None)
+        self._add(node, _Order(script, lambda end: done(end.reason or answers[0]), lasts_s))
+
     def describe(self, node: str, done: Done) -> None:
         """Fetch a node's values, which the other commands wait for."""
         self._add(
@@ -203,6 +225,9 @@ class Commands:
         for order in self._queues.get(node, ()):
             if order.step and order.number == tag:
                 order.steps_done += 1
+                peer = self._peers[node]
+                took_s = max(0.0, now - (order.first_sent or now) - peer.poll_s)
+                peer.round_trip_s = (peer.round_trip_s + took_s) / 2
                 refusal = word_in({"word": response.payload.decode(errors="replace")}, "word")
                 self._advance(
                     node,
@@ -219,6 +244,9 @@ class Commands:
             return Outcome(lines=(yield from _run(line)))
 
         return script
+
+    def _tick(self, node: str, at: float) -> int:
+        return max(0, min(int(self._peers[node].time_by(at) / TICK_S), (1 << 32) - 1))
 
     def _poll_s(self, node: str) -> float:
         return self._peers[node].poll_s if node in self._peers else 0.0
@@ -258,7 +286,9 @@ class Commands:
             self._end(node, order, Outcome(str(error)))
         else:
             self._number = order.number = (self._number + 1) % (1 << 32)
-            order.first_sent, order.retry_at, order.patience = None, -math.inf, _RETRY_S
+            order.first_sent, order.retry_at = None, -math.inf
+            slow_s = 1.5 * self._peers[node].round_trip_s
+            order.patience = min(max(_RETRY_S, slow_s), _LONGEST_RETRY_S / 2)
 
     def _failure(self, node: str, order: _Order, now: float) -> str | None:
         order.expires = order.expires or now + order.lasts_s
@@ -305,7 +335,7 @@ class Commands:
         if order.expires is None or now >= order.expires:
             order.retry_at = math.inf
             return
-        expiry = max(0, min(int(self._peers[node].time_by(order.expires) / TICK_S), (1 << 32) - 1))
+        expiry = self._tick(node, order.expires)
         request = Message(
             code=order.step.code,
             uri_path=(order.step.path,),

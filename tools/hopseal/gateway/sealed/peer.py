@@ -71,6 +71,8 @@ class Peer:
     stored: Runs = field(default_factory=Runs)
     quickest: tuple[float, float] | None = None
     """When the quickest message of this session was sent, on its clock, and when it arrived."""
+    round_trip_s: float = 0.0
+    """Lately, and without the wait for its poll."""
     retime_from: float | None = None
     retime_at: float = -math.inf
     predates: bool = False

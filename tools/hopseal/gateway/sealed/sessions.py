@@ -19,8 +19,11 @@ from hopseal.gateway.revocations import Revocations
 from hopseal.gateway.router import Router
 from hopseal.gateway.sealed import edhoc
 from hopseal.gateway.sealed.context import Context
+from hopseal.gateway.window import Window
 
 HANDSHAKES_PER_S = 2.0
+HANDSHAKES_AT_ONCE, _HANDSHAKE_S = 4, 20.0
+"""Among sleeping routers, more would fill the queues, and time out together."""
 MAX_STRANGERS = 16
 """Handshakes with addresses that the inventory lacks. Any router can make those up."""
 WAKE_SPACING_S = 20.0
@@ -49,7 +52,7 @@ class Request:
 
 
 class Listener(Protocol):
-    def session_began(self, node: str, serial: int, now: float) -> None: ...
+    def session_began(self, node: str, serial: int, round_trip_s: float, now: float) -> None: ...
 
     def requested(self, node: str, request: Request, now: float) -> None: ...
 
@@ -62,6 +65,7 @@ class _Session:
     serial: int
     message_3: bytes
     message_4: bytes
+    began: float
     repeats: int = 0
     asked: dict[bytes, tuple[RequestIdentifiers, int]] = field(default_factory=dict)
 
@@ -69,6 +73,7 @@ class _Session:
 @dataclass
 class _Handshake:
     responder: edhoc.Responder
+    began: float
     proofs: int = 0
 
 
@@ -94,13 +99,14 @@ class Sessions:
         """Nodes that are to be woken, once no applicant waits."""
         self._woken_at: dict[str, float] = {}
         self._turns = Bucket(HANDSHAKES_PER_S, 1)
+        self._under_way = Window(HANDSHAKES_AT_ONCE, _HANDSHAKE_S)
         self._wakes = Bucket(HANDSHAKES_PER_S, 1)
         self._message_id = 0
 
     @property
     def deadline(self) -> float:
         if self._applicants:
-            return self._turns.ready_at(1)
+            return max(self._turns.ready_at(1), self._under_way.free_at)
         return self._wakes.ready_at(1) if self._sleepers else math.inf
 
     @property
@@ -128,6 +134,10 @@ class Sessions:
             self._send_wake(node, now)
         else:
             self._sleepers[node] = None
+
+    def settled(self, node: str) -> None:
+        """The node has been greeted and described, so another may have its turn."""
+        self._under_way.leave(node)
 
     def ask(self, node: str, request: Message, tag: int, now: float) -> None:
         """The node must have a session. The listener gets `tag` back with any response."""
@@ -200,13 +210,14 @@ class Sessions:
         handshake, message_1 = self._handshakes.get(node), request.payload[1:]
         if not handshake or handshake.responder.message_1 != message_1:
             try:
-                handshake = _Handshake(edhoc.Responder(self._identity, message_1, self._make_key()))
+                responder = edhoc.Responder(self._identity, message_1, self._make_key())
             except edhoc.RefusedError as error:
                 self._dropped[f"handshake_{error}"] += 1
                 return
-            self._handshakes[node] = handshake
+            self._handshakes[node] = handshake = _Handshake(responder, now)
         if node in self._router.members:
             self._woken_at[node] = now
+            self._under_way.enter(node, now)
         response = Message(code=Code.CHANGED, payload=handshake.responder.message_2)
         self._send(node, response, request.token, now)
 
@@ -218,7 +229,8 @@ class Sessions:
             except edhoc.RefusedError as error:
                 self._dropped[f"handshake_{error}"] += 1
                 return
-            self._listener.session_began(node, session.serial, now)
+            self._under_way.enter(node, now)
+            self._listener.session_began(node, session.serial, now - session.began, now)
         # A router that repeats it must not keep a sleeper busy.
         if session.repeats < _PROOFS_MAX:
             session.repeats += 1
@@ -246,7 +258,9 @@ class Sessions:
         )
         self._strangers.pop(node, None)
         self._applicants.pop(node, None)
-        self._sessions[node] = _Session(context, peer.serial, payload, agreed.message_4)
+        self._sessions[node] = _Session(
+            context, peer.serial, payload, agreed.message_4, handshake.began
+        )
         return self._sessions[node]
 
     def _take_sealed(self, node: str, message: Message, now: float) -> None:

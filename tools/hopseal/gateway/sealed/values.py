@@ -30,6 +30,8 @@ OFFLINE_S = 35 * 60.0
 _PLAIN = (Value("temperature", "Cel", decimals=2),)
 _OVERDUE_S = 20 * 60.0
 _LEAST_PACE_S, _PACE_WHILE_FAILING_S = 0.25, 600.0
+_QUICK_S, _SLOWEST_S = 2.0, 20.0
+"""A longer round trip shows sleeping routers or a crowd, and slows the backlog."""
 _OLD_S = 60.0
 _RETIME_S = _ROUND_S = 60.0
 _PLAIN_SLACK_S = 5.0
@@ -79,6 +81,9 @@ class Values:
     def state(self, node: str) -> Mapping[str, Sample]:
         return self._peers[node].latest if node in self._peers else {}
 
+    def round_trip_s(self, node: str) -> float:
+        return self._peers[node].round_trip_s if node in self._peers else 0.0
+
     def is_online(self, node: str) -> bool:
         return node in self._peers and self._peers[node].online
 
@@ -95,12 +100,12 @@ class Values:
 
     def sink_came(self, now: float) -> None:
         for node in self._peers:
-            if self._has_had_session(node):
+            if self.has_had_session(node):
                 self.sessions.wake(node, now)
 
     def heard_of(self, node: str, now: float) -> None:
         """A sink has had something from a node, which proves nothing."""
-        if self._has_had_session(node):
+        if self.has_had_session(node):
             if node not in self.sessions or now > self._peers[node].heard_at + _OVERDUE_S:
                 self.sessions.wake(node, now)
         elif node in self._peers:
@@ -108,7 +113,7 @@ class Values:
 
     def invite(self, node: str, now: float) -> None:
         """A node with a global address may have values, and have tired of asking for a gateway."""
-        known = self._has_had_session(node) or node in self._invited
+        known = self.has_had_session(node) or node in self._invited
         if node in self._router.members and not known:
             self._invited.add(node)
             self.sessions.wake(node, now)
@@ -116,7 +121,7 @@ class Values:
     def take_plain(self, sink: str | None, reading: Reading, now: float) -> bool:
         """Give False if it is ignored, since any router could have made it."""
         node = reading.eui64
-        if self._has_had_session(node):
+        if self.has_had_session(node):
             self.heard_of(node, now)
             return False
         self._store.add_reading(
@@ -142,7 +147,7 @@ class Values:
             )
         return True
 
-    def session_began(self, node: str, serial: int, now: float) -> None:
+    def session_began(self, node: str, serial: int, round_trip_s: float, now: float) -> None:
         peer = self._peers.setdefault(node, Peer())
         peer.greeted = peer.ready = False
         peer.stored, peer.quickest = Runs(), None
@@ -150,6 +155,7 @@ class Values:
         if peer.serial != serial:
             self._peers[node] = Peer(serial, online=peer.online, heard_at=now)
             log.info("%r has its first session", self._router.members.name(node))
+        self._peers[node].round_trip_s = round_trip_s
 
     def requested(self, node: str, request: Request, now: float) -> None:
         try:
@@ -173,8 +179,10 @@ class Values:
         if now >= self._round_at:
             self._round_at = now + _ROUND_S
             self._go_round(now)
-        for node, _, _ in self._owed:
+        for node, request, _ in self._owed:
             self._save(node, now)
+            if request.path == "h":
+                self.sessions.settled(node)
 
     def confirm(self, now: float) -> None:
         for stored, run in self._unsaved if not self._store.failure else ():
@@ -182,7 +190,8 @@ class Values:
         self._unsaved.clear()
         pace_s = max(_LEAST_PACE_S, len(self._draining) / BACKLOG_PER_S)
         for node, request, code in self._owed:
-            told = _PACE_WHILE_FAILING_S if self._store.failure else min(pace_s, 3600)
+            slowness = max(1.0, min(self._peers[node].round_trip_s, _SLOWEST_S) / _QUICK_S)
+            told = _PACE_WHILE_FAILING_S if self._store.failure else min(pace_s * slowness, 3600)
             request.respond(
                 code, messages.confirmation(told, self._peers[node].stored.newest()), now
             )
@@ -198,7 +207,7 @@ class Values:
     def _skew(self, now: float) -> float:
         return self._store.clock() - now
 
-    def _has_had_session(self, node: str) -> bool:
+    def has_had_session(self, node: str) -> bool:
         """A node that is enrolled anew starts afresh, and may have other firmware."""
         serial = self._peers[node].serial if node in self._peers else None
         return serial is not None and serial >= (self._router.members.serial(node) or 0)
