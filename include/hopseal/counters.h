@@ -68,7 +68,8 @@ extern "C" {
 	X(TOO_DEEP, too_deep)                                                                      \
 	X(SAMPLE_DROPPED, sample_dropped)                                                          \
 	X(SEAL_BROKEN, seal_broken)                                                                \
-	X(PAGE_INVALID, page_invalid)
+	X(PAGE_INVALID, page_invalid)                                                              \
+	X(ORDER_INVALID, order_invalid)
 
 #define HOPSEAL_REASON_ENUM(id, name) HOPSEAL_REASON_##id,
 

@@ -48,6 +48,10 @@ enum hopseal_event_type {
 	HOPSEAL_EVENT_SIGNED,
 	/** The network's prefix changed. Uses prefix; peer is this node. */
 	HOPSEAL_EVENT_PREFIX,
+	/** A newer charter is in force, or this node has a new credential. Uses charter. */
+	HOPSEAL_EVENT_CHARTER,
+	/** A channel order has come, or its time has. Uses channel. */
+	HOPSEAL_EVENT_CHANNEL,
 };
 
 /** A node's report on itself. */
@@ -106,6 +110,23 @@ struct hopseal_event_signature {
 };
 
 /** Valid only during the callback. */
+struct hopseal_event_charter {
+	uint32_t version;
+	/** 1 for the network's first authority, and one more after each rotation. */
+	uint32_t authority;
+	/** Which of those signed this node's credential. */
+	uint32_t issuer;
+	/** Credentials of the former authority are still accepted. */
+	bool open;
+};
+
+struct hopseal_event_channel {
+	uint32_t version;
+	uint8_t channel;
+	/** Until the move, or 0 once it is made. */
+	uint32_t in_ms;
+};
+
 struct hopseal_event {
 	enum hopseal_event_type type;
 	const struct hopseal_addr *peer;
@@ -123,6 +144,8 @@ struct hopseal_event {
 		struct hopseal_event_signature signature;
 		/** HOPSEAL_PREFIX_SIZE bytes. */
 		const uint8_t *prefix;
+		struct hopseal_event_charter charter;
+		struct hopseal_event_channel channel;
 	};
 };
 

@@ -81,6 +81,9 @@ struct hopseal_node_info {
 	uint32_t ignored_settings;
 	/** Its global address is this and the last 64 bits of its link-local one. */
 	uint8_t prefix[HOPSEAL_PREFIX_SIZE];
+	/** All 0 without CONFIG_HOPSEAL_ORDERS. */
+	struct hopseal_event_charter charter;
+	uint32_t channel_version;
 };
 
 /** Its status reports carry the cause of its last reset and the version of its firmware. */
@@ -183,6 +186,18 @@ int hopseal_node_rekey(struct hopseal_node *node, const struct hopseal_addr *pee
  * @return 0, -EBADMSG, -EMSGSIZE, -EALREADY if it is no newer than the one in force, or -EBUSY.
  */
 int hopseal_node_revoke(struct hopseal_node *node, const uint8_t *list, size_t len);
+
+/**
+ * @brief Offer a signed charter. HOPSEAL_EVENT_CHARTER follows if its signature holds, and
+ *        HOPSEAL_REASON_ORDER_INVALID is counted if not.
+ *
+ * @return As hopseal_node_revoke(), or -ENOTSUP without CONFIG_HOPSEAL_ORDERS.
+ */
+int hopseal_node_offer_charter(struct hopseal_node *node, const uint8_t *charter, size_t len);
+
+/** @brief Likewise for a channel order whose time comes in @p in_ms, and HOPSEAL_EVENT_CHANNEL. */
+int hopseal_node_offer_channel(struct hopseal_node *node, const uint8_t *order, size_t len,
+			       uint32_t in_ms);
 
 /**
  * @brief Copy the signed revocation list that the node's flash holds.

@@ -58,6 +58,8 @@ enum hopseal_record {
 	HOPSEAL_RECORD_IDENTITY = 1,
 	HOPSEAL_RECORD_SETTINGS = 2,
 	HOPSEAL_RECORD_REVOCATIONS = 3,
+	/** Only with CONFIG_HOPSEAL_ORDERS. */
+	HOPSEAL_RECORD_TRUST = 4,
 	/** Only on a port that has the slots of <hopseal/update.h>. */
 	HOPSEAL_RECORD_UPDATE = 5,
 };

@@ -59,6 +59,7 @@ static const char *setting_name(enum hopseal_record record)
 	static const char *const names[] = {
 		[HOPSEAL_RECORD_SETTINGS] = "hopseal/settings",
 		[HOPSEAL_RECORD_REVOCATIONS] = "hopseal/revocations",
+		[HOPSEAL_RECORD_TRUST] = "hopseal/trust",
 		[HOPSEAL_RECORD_UPDATE] = "hopseal/update",
 	};
 

@@ -296,7 +296,7 @@ enum hopseal_reason hopseal_keymgmt_handshake(struct hopseal_keymgmt *km,
 	case HOPSEAL_OPEN_LIST_GET:
 	case HOPSEAL_OPEN_LIST_PART:
 		return secured ? HOPSEAL_REASON_HANDSHAKE_MALFORMED
-			       : hopseal_revocation_receive_open(km, &fragment);
+			       : hopseal_spreading_receive_open(km, &fragment);
 	default:
 		return HOPSEAL_REASON_HANDSHAKE_MALFORMED;
 	}

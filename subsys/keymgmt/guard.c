@@ -178,7 +178,8 @@ void hopseal_guard_refuse(struct hopseal_keymgmt *km, const struct hopseal_excha
 
 /* A sleeper listens after each part, so it gives out only a few. */
 enum hopseal_reason hopseal_guard_give_part(struct hopseal_keymgmt *km,
-					    const struct hopseal_exchange *exchange, size_t offset)
+					    const struct hopseal_exchange *exchange,
+					    enum hopseal_object_kind kind, size_t offset)
 {
 	struct hopseal_guard *guard = &km->guard;
 
@@ -187,7 +188,8 @@ enum hopseal_reason hopseal_guard_give_part(struct hopseal_keymgmt *km,
 	     !spend(km, &guard->parts_full_at, PART_SPACING, PART_BURST))) {
 		return HOPSEAL_REASON_RATE_LIMITED;
 	}
-	guard->notices[guard->notice_count].list_offset = (uint16_t)offset;
+	guard->notices[guard->notice_count].offset = (uint16_t)offset;
+	guard->notices[guard->notice_count].kind = (uint8_t)kind;
 	hopseal_guard_notify(km, exchange, HOPSEAL_OPEN_LIST_PART, hopseal_span_of(NULL, 0));
 	return HOPSEAL_REASON_NONE;
 }
@@ -214,7 +216,8 @@ bool hopseal_guard_next(struct hopseal_keymgmt *km, struct hopseal_message *mess
 		}
 		hopseal_fragment_put(w, &fragment);
 		if (notice.type == HOPSEAL_OPEN_LIST_PART) {
-			message->expects_answer = hopseal_list_put_part(km, w, notice.list_offset);
+			message->expects_answer = hopseal_object_put_part(
+				km, w, (enum hopseal_object_kind)notice.kind, notice.offset);
 		}
 		return true;
 	}

@@ -55,6 +55,12 @@ static const struct hopseal_claims *held_claims(const struct hopseal_keymgmt *km
 	return link == HOPSEAL_NO_LINK ? NULL : &km->links[link].claims;
 }
 
+/* The peer must have a link. */
+static bool is_held_by_former(const struct hopseal_keymgmt *km, const struct hopseal_session *s)
+{
+	return km->links[hopseal_linksec_find(km->linksec, &s->exchange.peer)].by_former;
+}
+
 static struct hopseal_writer begin_flight(struct hopseal_keymgmt *km, struct hopseal_session *s,
 					  enum hopseal_handshake_type type)
 {
@@ -63,7 +69,9 @@ static struct hopseal_writer begin_flight(struct hopseal_keymgmt *km, struct hop
 
 	s->out.type = (uint8_t)type;
 	if (type == HOPSEAL_MESSAGE_1 || type == HOPSEAL_MESSAGE_2) {
-		hopseal_put_be(&w, held == NULL ? 0 : held->serial, HOPSEAL_SERIAL_SIZE);
+		/* A peer that may have a new credential is to show it. */
+		hopseal_put_be(&w, held == NULL || is_held_by_former(km, s) ? 0 : held->serial,
+			       HOPSEAL_SERIAL_SIZE);
 	}
 	return w;
 }
@@ -115,6 +123,9 @@ static enum hopseal_reason install(struct hopseal_keymgmt *km, struct hopseal_se
 	if (hopseal_list_names(km, s->credential.claims.serial)) {
 		return HOPSEAL_REASON_CREDENTIAL_REVOKED;
 	}
+	if (s->issuer != 0 && !hopseal_keymgmt_is_open(km)) {
+		return HOPSEAL_REASON_CREDENTIAL_FOREIGN;
+	}
 	reason = hopseal_links_install(km, s);
 	link = hopseal_linksec_find(km->linksec, &peer);
 	if (link != HOPSEAL_NO_LINK) {
@@ -158,6 +169,7 @@ static enum hopseal_reason look_up(struct hopseal_keymgmt *km, struct hopseal_se
 			return HOPSEAL_REASON_CREDENTIAL_UNKNOWN;
 		}
 		s->credential.claims = *held;
+		s->issuer = is_held_by_former(km, s);
 		s->step = HOPSEAL_STEP_VERIFY_SIGNATURE;
 	} else {
 		if (proof->id != HOPSEAL_EDHOC_KCWT ||
@@ -167,6 +179,7 @@ static enum hopseal_reason look_up(struct hopseal_keymgmt *km, struct hopseal_se
 		if (!hopseal_addr_equal(&subject, &s->exchange.peer)) {
 			return HOPSEAL_REASON_CREDENTIAL_ADDRESS;
 		}
+		s->issuer = 0;
 		s->step = HOPSEAL_STEP_VERIFY_CREDENTIAL;
 	}
 	/* Inside a link the peer cannot change who it is. */
@@ -243,6 +256,7 @@ enum hopseal_reason hopseal_handshake_make_job(struct hopseal_keymgmt *km,
 					       const struct hopseal_session *s,
 					       struct hopseal_curve_job *job)
 {
+	const uint8_t *issuer = hopseal_keymgmt_issuer(km, s->issuer);
 	struct own_proof proof;
 
 	switch (s->step) {
@@ -254,8 +268,11 @@ enum hopseal_reason hopseal_handshake_make_job(struct hopseal_keymgmt *km,
 		memcpy(&job->point[1], s->peer_x, sizeof(s->peer_x));
 		return HOPSEAL_REASON_NONE;
 	case HOPSEAL_STEP_VERIFY_CREDENTIAL:
+		if (issuer == NULL) {
+			return HOPSEAL_REASON_CREDENTIAL_FOREIGN;
+		}
 		job->op = HOPSEAL_CURVE_VERIFY;
-		memcpy(job->point, km->identity.authority, sizeof(job->point));
+		memcpy(job->point, issuer, hopseal_point_size(issuer));
 		memcpy(job->signature, s->credential.signature, sizeof(job->signature));
 		return reason_for(
 			hopseal_credential_digest(&s->credential, &s->exchange.peer, job->digest));
@@ -331,6 +348,11 @@ static enum hopseal_reason peer_is_proven(struct hopseal_keymgmt *km, struct hop
 static enum hopseal_reason advance(struct hopseal_keymgmt *km, struct hopseal_session *s,
 				   const struct hopseal_curve_job *job)
 {
+	if (job->result == -EBADMSG && s->step == HOPSEAL_STEP_VERIFY_CREDENTIAL &&
+	    hopseal_keymgmt_issuer(km, s->issuer + 1U) != NULL) {
+		s->issuer++;
+		return HOPSEAL_REASON_NONE;
+	}
 	if (job->result == -EBADMSG) {
 		return s->step == HOPSEAL_STEP_VERIFY_CREDENTIAL
 			       ? HOPSEAL_REASON_CREDENTIAL_FOREIGN

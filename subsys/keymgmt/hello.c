@@ -2,7 +2,7 @@
 
 /*
  * HELLO confirms a new key and shows that a link is alive. It carries the sender's broadcast key,
- * the version of its revocation list, the address of its sink and how it sleeps. It is repeated
+ * the versions of its signed objects, the address of its sink and how it sleeps. It is repeated
  * until an answer shows that it arrived.
  */
 
@@ -76,6 +76,7 @@ bool hopseal_hello_next(struct hopseal_keymgmt *km, int link, struct hopseal_mes
 	struct hopseal_keymgmt_link *l = &km->links[link];
 	struct hopseal_writer *w;
 	uint64_t uptime_ms;
+	bool more;
 
 	if (!l->hello_owed && !(l->hello_wanted && hopseal_due(km->env, l->hello_at))) {
 		return false;
@@ -84,6 +85,7 @@ bool hopseal_hello_next(struct hopseal_keymgmt *km, int link, struct hopseal_mes
 		hopseal_mac_defer(km->mac, link);
 		return false;
 	}
+	more = hopseal_keymgmt_has_more_versions(km);
 	uptime_ms = (km->env->now - km->env->started_at) / HOPSEAL_MS(1);
 	w = hopseal_linksec_begin(km->linksec, message, HOPSEAL_TRAFFIC_CONTROL, link, NULL);
 	hopseal_cbor_put_int(w, HOPSEAL_CONTROL_HELLO);
@@ -99,11 +101,14 @@ bool hopseal_hello_next(struct hopseal_keymgmt *km, int link, struct hopseal_mes
 	hopseal_cbor_put_int(w, CAPABILITIES);
 	if (names_sink_to(km, link) && knows_sink(km)) {
 		hopseal_cbor_put_bytes(w, km->sink.bytes, sizeof(km->sink.bytes));
-	} else if (hopseal_window_own_ms(km->mac) != 0) {
+	} else if (hopseal_window_own_ms(km->mac) != 0 || more) {
 		hopseal_cbor_put_bytes(w, NULL, 0);
 	}
-	if (hopseal_window_own_ms(km->mac) != 0) {
+	if (hopseal_window_own_ms(km->mac) != 0 || more) {
 		hopseal_cbor_put_int(w, hopseal_window_own_ms(km->mac));
+	}
+	if (more) {
+		hopseal_keymgmt_put_more_versions(km, w);
 	}
 	message->expects_answer = l->hello_wanted;
 
@@ -128,6 +133,7 @@ static void take_trailing(struct hopseal_keymgmt *km, int link, struct hopseal_r
 	l->capabilities = hopseal_cbor_get_uint(&rest, UINT32_MAX);
 	sink = hopseal_cbor_get_bytes(&rest);
 	wake_ms = hopseal_cbor_get_uint(&rest, HOPSEAL_WAKE_MAX_MS);
+	hopseal_keymgmt_get_more_versions(&rest, &l->versions);
 	if (l->claims.role != HOPSEAL_ROLE_ROUTER || wake_ms < HOPSEAL_WAKE_MIN_MS) {
 		wake_ms = 0;
 	}
@@ -166,7 +172,8 @@ enum hopseal_reason hopseal_hello_receive(struct hopseal_keymgmt *km, int link,
 	if (!r->failed && key != HOPSEAL_KEY_PREVIOUS) {
 		hopseal_linksec_set_peer_broadcast(km->linksec, link, &theirs);
 		hopseal_mac_set_peer_sleep(km->mac, link, poll_ms);
-		l->list_version = list_version;
+		l->versions.of[HOPSEAL_OBJECT_LIST] = list_version;
+		l->has_news = true;
 		l->hello_owed |= wants_answer;
 		l->hello_wanted = holds != hopseal_linksec_broadcast(km->linksec)->index;
 		greeting->first = !l->greeted;

@@ -12,7 +12,7 @@
 	for (struct hopseal_session *s = (km)->sessions; s < &(km)->sessions[HOPSEAL_SESSIONS]; s++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* A part of a revocation list, which fits a frame at every security level. */
+/* A part of an object, which fits a frame at every security level. */
 #define HOPSEAL_LIST_PART_SIZE 56
 
 /* The body of a refusal. */
@@ -56,16 +56,76 @@ void hopseal_flight_put_next(struct hopseal_writer *w, struct hopseal_flight *fl
 /* Returns 1 if the fragment completes the flight, 0 if not, or -EMSGSIZE. */
 int hopseal_flight_add(struct hopseal_flight *flight, const struct hopseal_fragment *fragment);
 
-/* list.c: the revocation list in force, and the incoming one. */
+/* list.c: revocation lists. */
 
-int hopseal_list_load(struct hopseal_keymgmt *km);
-/* Hands the incoming list over to have its signature checked. Returns 0, -EBADMSG or -EALREADY. */
-int hopseal_list_submit(struct hopseal_revocation *rev);
-void hopseal_list_make_job(struct hopseal_keymgmt *km, struct hopseal_curve_job *job);
-void hopseal_list_link_closed(struct hopseal_keymgmt *km, int link);
-/* Writes the items of a LIST_PART from the list in force. Returns whether more follows. */
-bool hopseal_list_put_part(const struct hopseal_keymgmt *km, struct hopseal_writer *w,
-			   size_t offset);
+/* Checks the form of the bytes, and fills in the other fields. */
+bool hopseal_list_parse(struct hopseal_object *list);
+
+/* trust.c, charter.c and move.c: the stored record, who the authority is, and the channel. */
+
+#ifdef CONFIG_HOPSEAL_ORDERS
+
+struct hopseal_charter {
+	uint32_t version;
+	/* Compressed points. The last two may be empty. */
+	struct hopseal_span authority;
+	struct hopseal_span former;
+	struct hopseal_span recovery;
+	bool by_recovery;
+	uint32_t last_list;
+	struct hopseal_span payload;
+	/* By the former authority or the recovery key, and by the authority itself. */
+	const uint8_t *sponsor_signature;
+	const uint8_t *own_signature;
+};
+
+struct hopseal_order {
+	uint32_t version;
+	uint8_t channel;
+	/* The longest that its time can be away. */
+	uint32_t notice_s;
+};
+
+bool hopseal_charter_parse(struct hopseal_span bytes, struct hopseal_charter *charter);
+/* Whether anyone whom we trust could have made it. */
+bool hopseal_charter_fits(const struct hopseal_keymgmt *km, const struct hopseal_charter *charter);
+void hopseal_charter_make_job(const struct hopseal_keymgmt *km,
+			      const struct hopseal_charter *charter, struct hopseal_curve_job *job);
+/* Takes up a charter that has been verified. */
+void hopseal_charter_adopt(struct hopseal_keymgmt *km, struct hopseal_span bytes);
+
+bool hopseal_order_parse(struct hopseal_span bytes, struct hopseal_order *order);
+int hopseal_trust_load(struct hopseal_keymgmt *km);
+void hopseal_trust_save(struct hopseal_keymgmt *km);
+void hopseal_trust_announce(struct hopseal_keymgmt *km);
+
+/* Takes up a channel order that has been verified. */
+void hopseal_move_adopt(struct hopseal_keymgmt *km, struct hopseal_span bytes, uint64_t due_at);
+void hopseal_move_service(struct hopseal_keymgmt *km);
+
+#else
+
+#define hopseal_trust_load(km)   0
+#define hopseal_move_service(km) ((void)(km))
+
+#endif /* CONFIG_HOPSEAL_ORDERS */
+
+/* objects.c: what each kind of object needs of the spreading, and the other way round. */
+
+/* Gives the first kind that is worth fetching from a node, or returns false. */
+bool hopseal_objects_wanted(const struct hopseal_keymgmt *km, const struct hopseal_versions *theirs,
+			    enum hopseal_object_kind *kind);
+/* Empty if we hold none that we can pass on. */
+struct hopseal_span hopseal_object_held(const struct hopseal_keymgmt *km,
+					enum hopseal_object_kind kind);
+/* Writes the items of a LIST_PART. Returns whether more follows. */
+bool hopseal_object_put_part(const struct hopseal_keymgmt *km, struct hopseal_writer *w,
+			     enum hopseal_object_kind kind, size_t offset);
+/* Hands the incoming one over to have its signature checked. Returns 0, -EBADMSG or -EALREADY. */
+int hopseal_object_submit(struct hopseal_keymgmt *km);
+void hopseal_object_make_job(struct hopseal_keymgmt *km, struct hopseal_curve_job *job);
+int hopseal_objects_load(struct hopseal_keymgmt *km);
+void hopseal_objects_link_closed(struct hopseal_keymgmt *km, int link);
 
 /* guard.c: what limits strangers and members. */
 
@@ -86,9 +146,10 @@ void hopseal_guard_notify(struct hopseal_keymgmt *km, const struct hopseal_excha
 			  enum hopseal_handshake_type type, struct hopseal_span body);
 void hopseal_guard_refuse(struct hopseal_keymgmt *km, const struct hopseal_exchange *exchange,
 			  enum hopseal_refusal why);
-/* Queues a part of the revocation list for a stranger. */
+/* Queues a part of an object for a stranger. */
 enum hopseal_reason hopseal_guard_give_part(struct hopseal_keymgmt *km,
-					    const struct hopseal_exchange *exchange, size_t offset);
+					    const struct hopseal_exchange *exchange,
+					    enum hopseal_object_kind kind, size_t offset);
 bool hopseal_guard_next(struct hopseal_keymgmt *km, struct hopseal_message *message);
 
 /* sessions.c: the table of handshakes, and their timers. */
@@ -174,16 +235,28 @@ bool hopseal_rotation_next(struct hopseal_keymgmt *km, int link, struct hopseal_
 enum hopseal_reason hopseal_rotation_receive(struct hopseal_keymgmt *km, int link,
 					     enum hopseal_key_slot key);
 
-/* revocation.c: how the list spreads, and what follows from a new one. */
+/* enforce.c: what follows from a verified object. */
 
-void hopseal_revocation_take_result(struct hopseal_keymgmt *km, int result);
-void hopseal_revocation_service(struct hopseal_keymgmt *km);
-bool hopseal_revocation_next(struct hopseal_keymgmt *km, int link, struct hopseal_message *message);
+void hopseal_enforce(struct hopseal_keymgmt *km);
+
+/* renewal.c: a new signature on our own credential. */
+
+#ifdef CONFIG_HOPSEAL_ORDERS
+void hopseal_renewal_start_job(struct hopseal_keymgmt *km);
+#else
+#define hopseal_renewal_start_job(km) ((void)(km))
+#endif
+
+/* spreading.c: how objects spread. */
+
+void hopseal_spreading_take_result(struct hopseal_keymgmt *km, int result);
+void hopseal_spreading_service(struct hopseal_keymgmt *km);
+bool hopseal_spreading_next(struct hopseal_keymgmt *km, int link, struct hopseal_message *message);
 /* Writes the next request to a source that we have no link with, if one is due. */
-bool hopseal_revocation_next_open(struct hopseal_keymgmt *km, struct hopseal_message *message);
-enum hopseal_reason hopseal_revocation_receive(struct hopseal_keymgmt *km, int link,
-					       enum hopseal_control type, struct hopseal_reader *r);
-enum hopseal_reason hopseal_revocation_receive_open(struct hopseal_keymgmt *km,
-						    const struct hopseal_fragment *fragment);
+bool hopseal_spreading_next_open(struct hopseal_keymgmt *km, struct hopseal_message *message);
+enum hopseal_reason hopseal_spreading_receive(struct hopseal_keymgmt *km, int link,
+					      enum hopseal_control type, struct hopseal_reader *r);
+enum hopseal_reason hopseal_spreading_receive_open(struct hopseal_keymgmt *km,
+						   const struct hopseal_fragment *fragment);
 
 #endif /* HOPSEAL_KEYMGMT_INTERNAL_H_ */

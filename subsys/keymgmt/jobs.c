@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 
 /*
- * Key management's curve operations, most pressing first: a revocation list, then rekeys, then
+ * Key management's curve operations, most pressing first: a signed object, then rekeys, then
  * other handshakes, oldest first. In idle time it makes the next ephemeral key.
  */
 
@@ -31,7 +31,7 @@ static void take_spare(void *ctx, const struct hopseal_curve_job *job, uint32_t 
 
 static void take_verdict(void *ctx, const struct hopseal_curve_job *job, uint32_t cost_us)
 {
-	hopseal_revocation_take_result(ctx, job->result);
+	hopseal_spreading_take_result(ctx, job->result);
 }
 
 static void take_step(void *ctx, const struct hopseal_curve_job *job, uint32_t cost_us)
@@ -119,12 +119,13 @@ void hopseal_keymgmt_start_job(struct hopseal_keymgmt *km)
 	while (hopseal_jobs_is_free(km->jobs)) {
 		struct hopseal_session *s = most_pressing(km);
 
-		if (km->revocation.step == HOPSEAL_LIST_VERIFYING) {
-			hopseal_list_make_job(km, &km->jobs->job);
+		if (km->fetch.step == HOPSEAL_FETCH_VERIFYING) {
+			hopseal_object_make_job(km, &km->jobs->job);
 			hopseal_jobs_start(km->jobs, &for_list, km);
 		} else if (s != NULL) {
 			serve(km, s);
 		} else {
+			hopseal_renewal_start_job(km);
 			return;
 		}
 	}

@@ -19,7 +19,7 @@ int hopseal_keymgmt_init(struct hopseal_keymgmt *km, struct hopseal_env *env,
 	if (!hopseal_entropy(env, km->guard.cookie_key, sizeof(km->guard.cookie_key))) {
 		return -EIO;
 	}
-	return hopseal_list_load(km);
+	return hopseal_objects_load(km);
 }
 
 void hopseal_keymgmt_forget(struct hopseal_keymgmt *km)
@@ -55,7 +55,8 @@ void hopseal_keymgmt_service(struct hopseal_keymgmt *km)
 		}
 	}
 	hopseal_session_watch_store(km);
-	hopseal_revocation_service(km);
+	hopseal_move_service(km);
+	hopseal_spreading_service(km);
 }
 
 bool hopseal_keymgmt_next_message(struct hopseal_keymgmt *km, struct hopseal_message *message)
@@ -64,7 +65,7 @@ bool hopseal_keymgmt_next_message(struct hopseal_keymgmt *km, struct hopseal_mes
 		if (hopseal_linksec_is_up(km->linksec, link) &&
 		    (hopseal_hello_next(km, link, message) ||
 		     hopseal_rotation_next(km, link, message) ||
-		     hopseal_revocation_next(km, link, message))) {
+		     hopseal_spreading_next(km, link, message))) {
 			return true;
 		}
 	}
@@ -78,7 +79,7 @@ bool hopseal_keymgmt_next_message(struct hopseal_keymgmt *km, struct hopseal_mes
 
 bool hopseal_keymgmt_next_notice(struct hopseal_keymgmt *km, struct hopseal_message *message)
 {
-	if (hopseal_revocation_next_open(km, message) || hopseal_guard_next(km, message)) {
+	if (hopseal_spreading_next_open(km, message) || hopseal_guard_next(km, message)) {
 		return true;
 	}
 	HOPSEAL_EACH_SESSION(km, s) {
@@ -101,7 +102,7 @@ enum hopseal_reason hopseal_keymgmt_control(struct hopseal_keymgmt *km, int link
 		return hopseal_rotation_receive(km, link, key);
 	case HOPSEAL_CONTROL_LIST_GET:
 	case HOPSEAL_CONTROL_LIST_PART:
-		return hopseal_revocation_receive(km, link, type, r);
+		return hopseal_spreading_receive(km, link, type, r);
 	default:
 		return HOPSEAL_REASON_MESSAGE_MALFORMED;
 	}

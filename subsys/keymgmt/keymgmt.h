@@ -74,8 +74,9 @@ int hopseal_keymgmt_connect(struct hopseal_keymgmt *km, const struct hopseal_add
 
 void hopseal_keymgmt_rekey(struct hopseal_keymgmt *km, int link, bool full);
 
-/* As hopseal_node_revoke(). */
-int hopseal_keymgmt_revoke(struct hopseal_keymgmt *km, struct hopseal_span list);
+/* As hopseal_node_revoke() and its like. */
+int hopseal_keymgmt_offer(struct hopseal_keymgmt *km, enum hopseal_object_kind kind,
+			  struct hopseal_span object, uint32_t in_ms);
 
 /* Whether the list in force revokes a credential. */
 bool hopseal_list_names(const struct hopseal_keymgmt *km, uint32_t serial);
@@ -87,9 +88,91 @@ hopseal_keymgmt_identity(const struct hopseal_keymgmt *km)
 	return &km->identity;
 }
 
-/* A beacon, which may be forged, names the version of its sender's revocation list. */
-void hopseal_keymgmt_list_announced(struct hopseal_keymgmt *km, const struct hopseal_addr *peer,
-				    uint32_t version, uint16_t wake_ms);
+/* A beacon, which may be forged, names the versions of what its sender holds. */
+void hopseal_keymgmt_announced(struct hopseal_keymgmt *km, const struct hopseal_addr *peer,
+			       const struct hopseal_versions *versions, uint16_t wake_ms);
+
+struct hopseal_versions hopseal_keymgmt_versions(const struct hopseal_keymgmt *km);
+bool hopseal_keymgmt_has_news_for(const struct hopseal_keymgmt *km,
+				  const struct hopseal_versions *theirs);
+
+/* The versions after the list's. They end a HELLO or a beacon, unless all are 0. */
+bool hopseal_keymgmt_has_more_versions(const struct hopseal_keymgmt *km);
+void hopseal_keymgmt_put_more_versions(const struct hopseal_keymgmt *km, struct hopseal_writer *w);
+void hopseal_keymgmt_get_more_versions(struct hopseal_reader *r, struct hopseal_versions *versions);
+
+/* The low byte of a charter's version counts the steps under one authority. */
+static inline bool hopseal_same_authority(uint32_t a, uint32_t b)
+{
+	return a >> 8 == b >> 8;
+}
+
+/* Whether an object is being fetched or verified. */
+static inline bool hopseal_keymgmt_is_fetching(const struct hopseal_keymgmt *km)
+{
+	return km->fetch.step != HOPSEAL_FETCH_IDLE;
+}
+
+/* The network's, as enrolment or the last order has it. */
+static inline uint8_t hopseal_keymgmt_channel(const struct hopseal_keymgmt *km)
+{
+	return km->identity.channel;
+}
+
+static inline bool hopseal_keymgmt_has_recovery(const struct hopseal_keymgmt *km)
+{
+	static const uint8_t none[HOPSEAL_PIN_SIZE];
+
+	return memcmp(km->identity.recovery, none, sizeof(none)) != 0;
+}
+
+#ifdef CONFIG_HOPSEAL_ORDERS
+
+/* The authorities whose credentials we accept, from the present one at 0. NULL past the last. */
+static inline const uint8_t *hopseal_keymgmt_issuer(const struct hopseal_keymgmt *km, size_t index)
+{
+	if (index == 0) {
+		return km->identity.authority;
+	}
+	return index <= HOPSEAL_COUNT(km->trust.former) && km->trust.former[index - 1][0] != 0
+		       ? km->trust.former[index - 1]
+		       : NULL;
+}
+
+/* Until the move that we have been ordered to make, or 0. */
+static inline uint32_t hopseal_keymgmt_move_in_ms(const struct hopseal_keymgmt *km)
+{
+	uint64_t at = km->trust.move_at == HOPSEAL_NEVER ? 0 : km->trust.move_at;
+
+	return (uint32_t)((at - HOPSEAL_MIN(at, km->env->now)) / HOPSEAL_MS(1));
+}
+
+struct hopseal_event_charter hopseal_keymgmt_charter(const struct hopseal_keymgmt *km);
+
+/* Whether the present authority has signed our credential. */
+bool hopseal_keymgmt_is_renewed(const struct hopseal_keymgmt *km);
+
+/* If the present authority has made this signature on our claims, it replaces the one there. */
+void hopseal_keymgmt_renew(struct hopseal_keymgmt *km,
+			   const uint8_t signature[HOPSEAL_SIGNATURE_SIZE]);
+
+#else
+
+static inline const uint8_t *hopseal_keymgmt_issuer(const struct hopseal_keymgmt *km, size_t index)
+{
+	return index == 0 ? km->identity.authority : NULL;
+}
+
+#define hopseal_keymgmt_move_in_ms(km) 0
+#define hopseal_keymgmt_charter(km)    ((struct hopseal_event_charter){0})
+
+#endif /* CONFIG_HOPSEAL_ORDERS */
+
+/* Whether a rotation of the authority is under way. */
+static inline bool hopseal_keymgmt_is_open(const struct hopseal_keymgmt *km)
+{
+	return hopseal_keymgmt_issuer(km, 1) != NULL;
+}
 
 /* Whether data may be sent on a link now. */
 bool hopseal_keymgmt_is_ready(const struct hopseal_keymgmt *km, int link);
@@ -169,7 +252,7 @@ static inline uint32_t hopseal_keymgmt_capabilities(const struct hopseal_keymgmt
 
 static inline uint32_t hopseal_keymgmt_list_version(const struct hopseal_keymgmt *km)
 {
-	return km->revocation.current.version;
+	return km->list.version;
 }
 
 #endif /* HOPSEAL_KEYMGMT_KEYMGMT_H_ */

@@ -142,7 +142,7 @@ void hopseal_links_close(struct hopseal_keymgmt *km, int link, enum hopseal_reas
 	bool was_up = hopseal_linksec_is_up(km->linksec, link);
 
 	hopseal_session_end_all(km, &peer, NULL, true);
-	hopseal_list_link_closed(km, link);
+	hopseal_objects_link_closed(km, link);
 	hopseal_mac_forget(km->mac, link);
 	hopseal_linksec_close_link(km->linksec, link);
 	hopseal_wipe(&km->links[link], sizeof(km->links[link]));
@@ -261,6 +261,7 @@ enum hopseal_reason hopseal_links_install(struct hopseal_keymgmt *km,
 	}
 	l = &km->links[link];
 	l->claims = s->credential.claims;
+	l->by_former = s->issuer != 0;
 	l->leads = s->initiator;
 	l->heard_at = km->env->now;
 	/* Leave the peer time to use this key before an update takes its place. */

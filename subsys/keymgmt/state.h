@@ -14,11 +14,40 @@
 #define HOPSEAL_FLIGHT_MAX  280
 #define HOPSEAL_COOKIE_SIZE 8
 #define HOPSEAL_NOTICES     4
+#define HOPSEAL_PIN_SIZE    16
+#define HOPSEAL_CHARTER_MAX 264
+#define HOPSEAL_ORDER_MAX   96
 
 struct hopseal_identity {
 	uint8_t private_key[HOPSEAL_SCALAR_SIZE];
 	uint8_t authority[HOPSEAL_FULL_POINT_SIZE];
 	struct hopseal_credential credential;
+	/* A hash of the recovery key, or zeros. */
+	uint8_t recovery[HOPSEAL_PIN_SIZE];
+	/* Nothing older is taken. */
+	uint32_t charter_version;
+	uint32_t order_version;
+	uint8_t channel;
+};
+
+/* The small signed things that spread from node to node. These numbers travel. */
+enum hopseal_object_kind {
+	HOPSEAL_OBJECT_LIST,
+	HOPSEAL_OBJECT_CHARTER,
+	HOPSEAL_OBJECT_ORDER,
+};
+
+#ifdef CONFIG_HOPSEAL_ORDERS
+#define HOPSEAL_HAS_ORDERS   true
+#define HOPSEAL_OBJECT_KINDS 3
+#else
+#define HOPSEAL_HAS_ORDERS   false
+#define HOPSEAL_OBJECT_KINDS 1
+#endif
+
+/* What a node says that it holds, by hopseal_object_kind. */
+struct hopseal_versions {
+	uint32_t of[HOPSEAL_OBJECT_KINDS];
 };
 
 /* What the mesh needs a link for. Only a spare one is evicted for a newcomer. */
@@ -60,11 +89,11 @@ struct hopseal_keymgmt_link {
 	struct hopseal_addr sink;
 	/* Key updates since the handshake. */
 	uint32_t generation;
-	/* The revocation list that the peer says it has. */
-	uint32_t list_version;
+	struct hopseal_versions versions;
 	uint32_t capabilities;
-	/* One past the offset in our list that the peer asked for, or 0. */
-	uint16_t list_request;
+	/* One past the offset in an object of ours that the peer asked for, or 0; and its kind. */
+	uint16_t request;
+	uint8_t request_kind;
 
 	/* When in their intervals the rotations fall, in 128ths. */
 	uint8_t phase;
@@ -84,6 +113,10 @@ struct hopseal_keymgmt_link {
 	bool doubted: 1;
 	bool update_asked: 1;
 	bool handshake_asked: 1;
+	/* Its credential was verified under an authority that has been replaced since. */
+	bool by_former: 1;
+	/* It may hold an object that we want. */
+	bool has_news: 1;
 };
 
 /* The first four bits of a handshake datagram. */
@@ -157,6 +190,8 @@ struct hopseal_session {
 	/* A hopseal_cause. */
 	uint8_t cause;
 	uint8_t resends;
+	/* Which of the authorities that we accept has signed its credential, or is tried next. */
+	uint8_t issuer;
 	uint64_t started_at;
 	/* When our last message was made, and when the initiator sends it again. */
 	uint64_t flight_at;
@@ -184,8 +219,9 @@ struct hopseal_notice {
 	uint8_t type;
 	uint8_t len;
 	uint8_t body[HOPSEAL_COOKIE_SIZE];
-	/* Of a list part, which is written when it is sent. */
-	uint16_t list_offset;
+	/* Of a part of an object, which is written when it is sent. */
+	uint16_t offset;
+	uint8_t kind;
 };
 
 struct hopseal_guard {
@@ -206,28 +242,60 @@ struct hopseal_spare {
 	uint64_t retry_at;
 };
 
-struct hopseal_list {
+/* Room for an object of any kind. */
+struct hopseal_object {
 	uint32_t version;
 	uint16_t len;
-	/* Where the serials lie in bytes. */
+	/* Where a revocation list's serials lie in bytes. */
 	uint16_t serials_offset;
 	uint16_t serials_len;
 	uint8_t bytes[HOPSEAL_REVOCATION_MAX_SIZE];
 };
 
-enum hopseal_list_step {
-	HOPSEAL_LIST_IDLE,
-	HOPSEAL_LIST_FETCHING,
-	HOPSEAL_LIST_VERIFYING,
+enum hopseal_fetch_step {
+	HOPSEAL_FETCH_IDLE,
+	HOPSEAL_FETCH_ASKING,
+	HOPSEAL_FETCH_VERIFYING,
 };
 
-struct hopseal_revocation {
-	struct hopseal_list current;
-	struct hopseal_list incoming;
-	enum hopseal_list_step step;
-	/* The incoming list is the one in flash. */
+/* What has changed since the node was enrolled. All but a move that is yet to come is stored. */
+struct hopseal_trust {
+	uint16_t charter_len;
+	uint16_t order_len;
+	uint8_t charter[HOPSEAL_CHARTER_MAX];
+	uint8_t order[HOPSEAL_ORDER_MAX];
+	/*
+	 * Until a rotation ends, the credentials of these count too: the authority that the charter
+	 * names, and any other that we had in its place, as a thief's would be. Unused ones are
+	 * zeros.
+	 */
+	uint8_t former[2][HOPSEAL_POINT_SIZE];
+	/* No later revocation list is taken meanwhile, since it would leave their revoked ones out.
+	 */
+	uint32_t last_list;
+	/* The charter version under which our own credential was signed. */
+	uint32_t issued_under;
+	/* Of the order that we hold, and when and where it has us move; HOPSEAL_NEVER once we have.
+	 */
+	uint32_t order_version;
+	uint64_t move_at;
+	uint8_t move_to;
+	/* A new signature for our credential waits to be verified. */
+	bool renewing;
+	uint8_t renewal[HOPSEAL_SIGNATURE_SIZE];
+};
+
+/* The one object that is being fetched or verified. */
+struct hopseal_fetch {
+	struct hopseal_object incoming;
+	enum hopseal_object_kind kind;
+	enum hopseal_fetch_step step;
+	/* It is the revocation list in flash, and this many authorities have not signed that. */
 	bool stored;
-	/* The link that a list is fetched over, or HOPSEAL_NO_LINK if it is from the stranger. */
+	uint8_t issuer;
+	/* When the source says that a channel order's time comes. */
+	uint64_t due_at;
+	/* The link that it is fetched over, or HOPSEAL_NO_LINK if it is from the stranger. */
 	int source;
 	/* The link that the search for the next source starts at. One past the last is the herald.
 	 */
@@ -235,10 +303,11 @@ struct hopseal_revocation {
 	uint64_t retry_at;
 	uint64_t give_up_at;
 
-	/* Whose beacon, with no proof, named a newer list that we have yet to ask for. */
+	/* Whose beacon, with no proof, named a newer object that we have yet to ask for. */
 	struct hopseal_addr herald;
-	uint32_t herald_version;
+	struct hopseal_versions herald_versions;
 	uint16_t herald_wake_ms;
+	bool heralded;
 	/* The last herald that we asked, and when we may ask another. */
 	struct hopseal_addr stranger;
 	uint64_t stranger_at;
@@ -271,7 +340,12 @@ struct hopseal_keymgmt {
 	struct hopseal_spare spare;
 	/* The session that the running job is for, or NULL if that has ended. */
 	struct hopseal_session *computing;
-	struct hopseal_revocation revocation;
+	/* The revocation list in force. Its version is 0 if a former authority signed it. */
+	struct hopseal_object list;
+	struct hopseal_fetch fetch;
+#ifdef CONFIG_HOPSEAL_ORDERS
+	struct hopseal_trust trust;
+#endif
 #ifdef CONFIG_HOPSEAL_SIGNING
 	struct hopseal_signer signer;
 #endif

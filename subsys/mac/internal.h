@@ -142,6 +142,14 @@ void hopseal_noise_apply(const struct hopseal_mac *mac);
 void hopseal_noise_suspect(struct hopseal_mac *mac);
 void hopseal_noise_sampled(struct hopseal_mac *mac, int8_t dbm);
 
+#ifdef CONFIG_HOPSEAL_ORDERS
+#define hopseal_survey_visit(mac) ((mac)->noise.visit)
+void hopseal_survey_sampled(struct hopseal_mac *mac, int8_t dbm);
+#else
+#define hopseal_survey_visit(mac)        0
+#define hopseal_survey_sampled(mac, dbm) ((void)(dbm))
+#endif
+
 /* measure.c */
 
 static inline bool hopseal_measure_is_wanted(const struct hopseal_mac *mac)

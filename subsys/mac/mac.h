@@ -50,6 +50,17 @@ int hopseal_mac_set_cca_threshold(struct hopseal_mac *mac, int8_t dbm);
 int hopseal_mac_measure(struct hopseal_mac *mac, uint8_t channel, uint16_t ms,
 			hopseal_measured_t done, void *user);
 
+/* Changes the channel, unless the radio is in use. Returns whether it is there now. */
+bool hopseal_mac_tune(struct hopseal_mac *mac, uint8_t channel);
+
+#ifdef CONFIG_HOPSEAL_ORDERS
+/* The usual strongest signal in a sample of each channel from 11 on, or 0 if there is none yet. */
+static inline const int8_t *hopseal_mac_survey(const struct hopseal_mac *mac)
+{
+	return mac->noise.survey;
+}
+#endif
+
 /* The noise on our channel, or HOPSEAL_NOT_MEASURED. */
 static inline int8_t hopseal_mac_noise(const struct hopseal_mac *mac)
 {

@@ -7,6 +7,21 @@
 
 #include <errno.h>
 
+/* Long enough to meet a burst of Wi-Fi. */
+#define SURVEY_MS 2
+
+bool hopseal_mac_tune(struct hopseal_mac *mac, uint8_t channel)
+{
+	const struct hopseal_radio_control *control = mac->env->port->radio_control;
+
+	if (channel != mac->channel && control != NULL && hopseal_mac_has_channel(mac, channel) &&
+	    mac->sending == NULL && !mac->measurement.running && !mac->noise.running) {
+		mac->channel = channel;
+		control->tune(mac->env->ctx, channel);
+	}
+	return channel == mac->channel;
+}
+
 int hopseal_mac_measure(struct hopseal_mac *mac, uint8_t channel, uint16_t ms,
 			hopseal_measured_t done, void *user)
 {
@@ -34,7 +49,11 @@ void hopseal_measure_begin(struct hopseal_mac *mac)
 	}
 	if (mac->measurement.done == NULL) {
 		mac->noise.running = true;
-		control->detect_energy(mac->env->ctx, 1);
+		if (hopseal_survey_visit(mac) != 0) {
+			control->tune(mac->env->ctx, hopseal_survey_visit(mac));
+		}
+		control->detect_energy(mac->env->ctx,
+				       hopseal_survey_visit(mac) != 0 ? SURVEY_MS : 1);
 	} else {
 		mac->measurement.running = true;
 		control->tune(mac->env->ctx, mac->measurement.channel);
@@ -49,7 +68,12 @@ void hopseal_mac_measured(struct hopseal_mac *mac, int8_t dbm)
 	if (mac->noise.running) {
 		mac->noise.running = false;
 		mac->noise.wanted = false;
-		hopseal_noise_sampled(mac, dbm);
+		if (hopseal_survey_visit(mac) != 0) {
+			mac->env->port->radio_control->tune(mac->env->ctx, mac->channel);
+			hopseal_survey_sampled(mac, dbm);
+		} else {
+			hopseal_noise_sampled(mac, dbm);
+		}
 	}
 	if (!ended.running) {
 		return;

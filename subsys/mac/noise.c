@@ -57,6 +57,44 @@ void hopseal_noise_suspect(struct hopseal_mac *mac)
 	}
 }
 
+#ifdef CONFIG_HOPSEAL_ORDERS
+
+/* With a gateway to tell, one other channel is sampled after our own, while the radio is on. */
+static void plan_visit(struct hopseal_mac *mac)
+{
+	struct hopseal_noise *noise = &mac->noise;
+
+	if (hopseal_prefix(mac->env) == NULL) {
+		return;
+	}
+	noise->visited =
+		(uint8_t)(HOPSEAL_FIRST_CHANNEL +
+			  (noise->visited != 0 ? noise->visited + 1U - HOPSEAL_FIRST_CHANNEL
+					       : hopseal_random(mac->env, HOPSEAL_CHANNELS)) %
+				  HOPSEAL_CHANNELS);
+	if (hopseal_mac_has_channel(mac, noise->visited)) {
+		noise->visit = noise->visited;
+		noise->sample_at = mac->env->now;
+	}
+}
+
+void hopseal_survey_sampled(struct hopseal_mac *mac, int8_t dbm)
+{
+	int8_t *usual = &mac->noise.survey[mac->noise.visit - HOPSEAL_FIRST_CHANNEL];
+
+	if (dbm < 0) {
+		*usual = (int8_t)(*usual == 0 ? dbm : (*usual + dbm) / 2);
+	}
+	mac->noise.visit = 0;
+	mac->noise.sample_at = hopseal_after_about(mac->env, SURVEY_EVERY);
+}
+
+#else
+
+#define plan_visit(mac) ((void)(mac))
+
+#endif /* CONFIG_HOPSEAL_ORDERS */
+
 void hopseal_noise_sampled(struct hopseal_mac *mac, int8_t dbm)
 {
 	struct hopseal_noise *noise = &mac->noise;
@@ -80,6 +118,7 @@ void hopseal_noise_sampled(struct hopseal_mac *mac, int8_t dbm)
 	}
 	noise->samples = 0;
 	noise->surveyed_at = mac->env->now;
+	plan_visit(mac);
 	if (noise->steady > SAMPLES / 2 || noise->least_dbm <= mac->radio.cca_min_dbm ||
 	    (hopseal_mac_is_noisy(mac) && noise->least_dbm < noise->floor_dbm)) {
 		noise->floor_dbm = noise->least_dbm;

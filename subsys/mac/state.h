@@ -123,6 +123,9 @@ struct hopseal_measurement {
 };
 
 /* The noise on our own channel. A survey is a few short energy detections. */
+#define HOPSEAL_FIRST_CHANNEL 11
+#define HOPSEAL_CHANNELS      16
+
 struct hopseal_noise {
 	uint64_t sample_at;
 	uint64_t surveyed_at;
@@ -136,6 +139,13 @@ struct hopseal_noise {
 	bool running;
 	/* The threshold that the application or the build chose. */
 	int8_t chosen_dbm;
+#ifdef CONFIG_HOPSEAL_ORDERS
+	/* The channel that the next sample is of, if it is for the survey; and the last that was.
+	 */
+	uint8_t visit;
+	uint8_t visited;
+	int8_t survey[HOPSEAL_CHANNELS];
+#endif
 };
 
 #ifdef CONFIG_HOPSEAL_WINDOWS

@@ -5,3 +5,4 @@ hopseal_sources(
   header.c hints.c lowpan.c mesh.c multicast.c neighbors.c offer.c pace.c parent.c presence.c
   push_back.c queue.c reports.c routes.c scheduler.c search.c sequence.c
 )
+hopseal_sources_ifdef(CONFIG_HOPSEAL_ORDERS scan.c)

@@ -124,17 +124,26 @@ static size_t taken(struct hopseal_mesh *mesh, bool can_wait)
 	return count;
 }
 
-/* Among sleeping routers a frame is sent and refused over and over, and so always takes room. */
-static bool descent_has_room(struct hopseal_mesh *mesh)
+/*
+ * Among sleeping routers a frame is sent and refused over and over, and so always takes room. One
+ * long datagram may still cross in one window.
+ */
+static bool descent_has_room(struct hopseal_mesh *mesh, const struct hopseal_addr *final)
 {
 	bool slow = hopseal_window_longest_ms(mesh->mac) != 0;
+	bool alone = true;
 	size_t count = 0;
 
 	HOPSEAL_EACH_PIECE(mesh, piece) {
-		count += !hopseal_piece_is_for_sink(piece) &&
-			 (hopseal_piece_waits(piece) || (slow && is_unsettled(mesh, piece)));
+		if (!hopseal_piece_is_for_sink(piece) &&
+		    (hopseal_piece_waits(piece) || (slow && is_unsettled(mesh, piece)))) {
+			count++;
+			alone &= hopseal_is_fragment(piece->data[0]) &&
+				 hopseal_addr_equal(&piece->final, final);
+		}
 	}
-	return count + (slow ? 2 : 1) * KEPT_FROM_DESCENT < CONFIG_HOPSEAL_QUEUE_FRAMES;
+	return count + (size_t)(slow && !alone ? 2 : 1) * KEPT_FROM_DESCENT <
+	       CONFIG_HOPSEAL_QUEUE_FRAMES;
 }
 
 /* can_wait says that the sender would try again. */
@@ -153,7 +162,7 @@ static bool make_room(struct hopseal_mesh *mesh, const struct hopseal_addr *fina
 		kept = can_wait || orphan ? KEPT_FROM_ASCENT : 0;
 	} else if (sleeper_of(mesh, final) != HOPSEAL_NO_LINK) {
 		kept = share > COMMAND_PIECES ? KEPT_FROM_SLEEPERS : KEPT_FROM_COMMANDS;
-	} else if (can_wait && !descent_has_room(mesh)) {
+	} else if (can_wait && !descent_has_room(mesh, final)) {
 		return false;
 	}
 	while (taken(mesh, false) + pieces + kept > CONFIG_HOPSEAL_QUEUE_FRAMES) {

@@ -83,6 +83,7 @@ uint32_t hopseal_short_name(const struct hopseal_addr *addr)
 bool hopseal_beacon_write(struct hopseal_mesh *mesh, struct hopseal_message *message, int8_t dbm,
 			  unsigned int seeks)
 {
+	bool more = hopseal_keymgmt_has_more_versions(mesh->keymgmt);
 	struct hopseal_writer *w;
 
 	if (hopseal_linksec_broadcast(mesh->linksec)->index == 0) {
@@ -103,9 +104,12 @@ bool hopseal_beacon_write(struct hopseal_mesh *mesh, struct hopseal_message *mes
 	hopseal_offer_put_news(mesh, w);
 	hopseal_cbor_put_int(w, seeks);
 	hopseal_cbor_put_int(w, hopseal_keymgmt_list_version(mesh->keymgmt));
-	if (hopseal_mesh_dozes(mesh)) {
+	if (hopseal_mesh_dozes(mesh) || more) {
 		hopseal_cbor_put_int(w, hopseal_window_own_ms(mesh->mac));
 		hopseal_cbor_put_int(w, hopseal_mesh_has_route(mesh) ? mesh->offer.depth : -1);
+	}
+	if (more) {
+		hopseal_keymgmt_put_more_versions(mesh->keymgmt, w);
 	}
 	message->expects_answer = (seeks & HOPSEAL_SEEKS_BRIEFLY) != 0;
 	mesh->beacons.stated_cost = mesh->offer.cost;

@@ -18,15 +18,15 @@ struct beacon {
 	bool names_us;
 	uint16_t pace_ms;
 	uint32_t seeks;
-	uint32_t list_version;
+	struct hopseal_versions versions;
 };
 
 static void get_sleeping_offer(struct hopseal_reader *rest, struct hopseal_offer *offer)
 {
-	int64_t wake_ms = hopseal_cbor_get_int(rest, HOPSEAL_WAKE_MIN_MS, HOPSEAL_WAKE_MAX_MS);
+	int64_t wake_ms = hopseal_cbor_get_int(rest, 0, HOPSEAL_WAKE_MAX_MS);
 	int64_t depth = hopseal_cbor_get_int(rest, -1, HOPSEAL_DEPTH_MAX);
 
-	if (!rest->failed) {
+	if (HOPSEAL_HAS_WINDOWS && !rest->failed && wake_ms >= HOPSEAL_WAKE_MIN_MS) {
 		offer->wake_ms = (uint16_t)wake_ms;
 		offer->depth = depth < 0 ? HOPSEAL_NO_DEPTH : (uint8_t)depth;
 	}
@@ -44,9 +44,10 @@ static struct beacon get_beacon(const struct hopseal_mesh *mesh, struct hopseal_
 	rest = *r;
 	b.pace_ms = hopseal_offer_get_news(&rest, &b.offer);
 	b.seeks = hopseal_cbor_get_uint(&rest, UINT32_MAX);
-	b.list_version = hopseal_cbor_get_uint(&rest, UINT32_MAX);
-	if (HOPSEAL_HAS_WINDOWS) {
+	b.versions.of[HOPSEAL_OBJECT_LIST] = hopseal_cbor_get_uint(&rest, UINT32_MAX);
+	if (HOPSEAL_HAS_WINDOWS || HOPSEAL_HAS_ORDERS) {
 		get_sleeping_offer(&rest, &b.offer);
+		hopseal_keymgmt_get_more_versions(&rest, &b.versions);
 	}
 	return b;
 }
@@ -92,11 +93,11 @@ static bool deserves_answer(struct hopseal_mesh *mesh, const struct beacon *b)
 	return (b->seeks & HOPSEAL_SEEKS_ANYONE) != 0;
 }
 
-/* Whatever else its sender seeks, it should hear of our list. The first release cannot ask for it.
+/* Whatever else its sender seeks, it should hear of our objects. The first release cannot ask.
  */
-static bool lacks_our_list(const struct hopseal_mesh *mesh, const struct beacon *b)
+static bool lacks_our_news(const struct hopseal_mesh *mesh, const struct beacon *b)
 {
-	return b->offer.numbered && b->list_version < hopseal_keymgmt_list_version(mesh->keymgmt);
+	return b->offer.numbered && hopseal_keymgmt_has_news_for(mesh->keymgmt, &b->versions);
 }
 
 static void take_hint(struct hopseal_mesh *mesh, struct beacon *b)
@@ -138,12 +139,15 @@ enum hopseal_reason hopseal_mesh_beacon(struct hopseal_mesh *mesh, int link,
 	}
 	b.from = from;
 	b.loss_db = b.dbm - rssi_dbm;
-	hopseal_keymgmt_list_announced(mesh->keymgmt, from, b.list_version, b.offer.wake_ms);
+	hopseal_keymgmt_announced(mesh->keymgmt, from, &b.versions, b.offer.wake_ms);
 	hopseal_window_heard_of(mesh->mac, b.offer.wake_ms);
+	if (hopseal_scan_is_away(mesh)) {
+		return HOPSEAL_REASON_NONE;
+	}
 	if (hopseal_mesh_has_route(mesh) && mesh->env->role != HOPSEAL_ROLE_LEAF &&
 	    (((is_search(&b) || (b.seeks & HOPSEAL_SEEKS_BETTER) != 0) &&
 	      deserves_answer(mesh, &b)) ||
-	     lacks_our_list(mesh, &b))) {
+	     lacks_our_news(mesh, &b))) {
 		hopseal_beacons_answer(mesh, b.dbm, (b.seeks & HOPSEAL_SEEKS_BRIEFLY) != 0);
 	}
 	if (b.seeks == (HOPSEAL_SEEKS_BRIEFLY | HOPSEAL_SEEKS_ANYONE)) {

@@ -427,4 +427,19 @@ enum hopseal_reason hopseal_fragments_take(struct hopseal_mesh *mesh, struct hop
 					   struct hopseal_datagram *datagram);
 void hopseal_fragments_service(struct hopseal_mesh *mesh);
 
+/* scan.c */
+
+#ifdef CONFIG_HOPSEAL_ORDERS
+#define hopseal_scan_is_away(mesh) ((mesh)->scan.away != 0)
+void hopseal_scan_service(struct hopseal_mesh *mesh);
+bool hopseal_scan_next(struct hopseal_mesh *mesh, struct hopseal_message *message);
+/* A signed object has come, or has had us move. */
+void hopseal_scan_note_object(struct hopseal_mesh *mesh, bool moved);
+#else
+#define hopseal_scan_is_away(mesh)            false
+#define hopseal_scan_service(mesh)            ((void)(mesh))
+#define hopseal_scan_next(mesh, message)      false
+#define hopseal_scan_note_object(mesh, moved) ((void)(mesh))
+#endif
+
 #endif /* HOPSEAL_MESH_INTERNAL_H_ */

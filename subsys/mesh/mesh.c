@@ -58,7 +58,10 @@ void hopseal_mesh_service(struct hopseal_mesh *mesh)
 	if (hopseal_mesh_is_asleep(mesh)) {
 		drop_spare_links(mesh);
 	}
-	hopseal_parent_service(mesh);
+	if (!hopseal_scan_is_away(mesh)) {
+		hopseal_parent_service(mesh);
+	}
+	hopseal_scan_service(mesh);
 	hopseal_dozing_service(mesh);
 	hopseal_presence_service(mesh);
 	hopseal_pace_service(mesh);

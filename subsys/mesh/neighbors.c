@@ -241,10 +241,16 @@ void hopseal_mesh_link_event(struct hopseal_mesh *mesh, const struct hopseal_eve
 		hopseal_parent_handshake_ended(mesh, event->peer, HOPSEAL_REASON_NONE);
 		break;
 	case HOPSEAL_EVENT_REVOCATION:
-		hopseal_presence_revoked(mesh);
-		/* Beacons name the list, and those that lack it should hear of it soon. */
+	case HOPSEAL_EVENT_CHARTER:
+	case HOPSEAL_EVENT_CHANNEL:
+		if (event->type == HOPSEAL_EVENT_REVOCATION) {
+			hopseal_presence_revoked(mesh);
+		}
+		/* Beacons name the objects, and those that lack one should hear of it soon. */
 		hopseal_beacons_reset(mesh);
 		hopseal_beacons_announce(mesh, 2);
+		hopseal_scan_note_object(mesh, event->type == HOPSEAL_EVENT_CHANNEL &&
+						       event->channel.in_ms == 0);
 		break;
 	case HOPSEAL_EVENT_LINK_DOWN:
 		link_down(mesh, link);

@@ -139,6 +139,9 @@ static bool is_route_in_doubt(const struct hopseal_mesh *mesh)
 
 bool hopseal_mesh_next_message(struct hopseal_mesh *mesh, struct hopseal_message *message)
 {
+	if (hopseal_scan_is_away(mesh)) {
+		return hopseal_scan_next(mesh, message);
+	}
 	for (int link = 0; link < mesh->env->link_end; link++) {
 		if (next_on_link(mesh, link, message)) {
 			return true;

@@ -226,6 +226,18 @@ struct hopseal_damper {
 	uint8_t doublings;
 };
 
+/* The search of other channels, by a node that finds no parent on its own. */
+struct hopseal_scan {
+	/* When the next visit begins, or the present one ends; 0 while we have a route. */
+	uint64_t at;
+	uint8_t sweeps;
+	/* Channels that this sweep has been to. */
+	uint8_t visits;
+	/* The one that we are on, or 0 at home. */
+	uint8_t away;
+	bool search_owed;
+};
+
 struct hopseal_mesh {
 	struct hopseal_env *env;
 	struct hopseal_linksec *linksec;
@@ -240,6 +252,7 @@ struct hopseal_mesh {
 	struct hopseal_beacons beacons;
 	struct hopseal_search search;
 	struct hopseal_pace pace;
+	struct hopseal_scan scan;
 
 	int parent;
 	/* Ours. Without a parent it stands until detach_at, while a repair may still succeed. */

@@ -52,6 +52,16 @@ static const struct hopseal_command commands[] = {
 	 "Append up to 48 bytes to the list", hopseal_command_list_add},
 	{{"revocation", "commit"}, NULL,
 	 "Offer the list to the network", hopseal_command_list_commit},
+#ifdef CONFIG_HOPSEAL_ORDERS
+	{{"order", "begin"}, NULL,
+	 "Start entering a charter or a channel order", hopseal_command_order_begin},
+	{{"order", "add"}, "HEX",
+	 "Append up to 48 bytes to it", hopseal_command_order_add},
+	{{"order", "charter"}, NULL,
+	 "Offer it as a charter", hopseal_command_order_commit},
+	{{"order", "channel"}, "TIME",
+	 "Offer it as an order to move that soon", hopseal_command_order_commit},
+#endif
 };
 /* clang-format on */
 

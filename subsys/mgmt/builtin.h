@@ -12,6 +12,7 @@
 enum hopseal_upload {
 	HOPSEAL_UPLOAD_NONE,
 	HOPSEAL_UPLOAD_REVOCATIONS,
+	HOPSEAL_UPLOAD_ORDER,
 	HOPSEAL_UPLOAD_GRANT,
 	HOPSEAL_UPLOAD_GRANT_AND_LIST,
 };
@@ -59,5 +60,8 @@ int hopseal_command_list_show(struct hopseal_request *request);
 int hopseal_command_list_begin(struct hopseal_request *request);
 int hopseal_command_list_add(struct hopseal_request *request);
 int hopseal_command_list_commit(struct hopseal_request *request);
+int hopseal_command_order_begin(struct hopseal_request *request);
+int hopseal_command_order_add(struct hopseal_request *request);
+int hopseal_command_order_commit(struct hopseal_request *request);
 
 #endif /* HOPSEAL_MGMT_BUILTIN_H_ */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 
-/* The commands that take a grant or a revocation list, a piece at a time, and show the list. */
+/* The commands that take a grant or a signed object, a piece at a time, and show the list. */
 
 #include "mgmt/builtin.h"
 
@@ -77,6 +77,37 @@ int hopseal_command_list_commit(struct hopseal_request *request)
 		builtin->upload = HOPSEAL_UPLOAD_NONE;
 	}
 	return err;
+}
+
+int hopseal_command_order_begin(struct hopseal_request *request)
+{
+	begin(request->state, HOPSEAL_UPLOAD_ORDER);
+	return 0;
+}
+
+int hopseal_command_order_add(struct hopseal_request *request)
+{
+	return add(request, HOPSEAL_UPLOAD_ORDER);
+}
+
+int hopseal_command_order_commit(struct hopseal_request *request)
+{
+	struct hopseal_builtin *builtin = request->state;
+	int32_t in_ms;
+
+	if (builtin->upload != HOPSEAL_UPLOAD_ORDER) {
+		return -ENODATA;
+	}
+	if (request->arguments == NULL) {
+		return hopseal_node_offer_charter(request->node, builtin->upload_bytes,
+						  builtin->upload_len);
+	}
+	if (hopseal_parse_quantity(request->arguments[0], HOPSEAL_UNIT_MS, &in_ms) != 0 ||
+	    in_ms < 0) {
+		return -EINVAL;
+	}
+	return hopseal_node_offer_channel(request->node, builtin->upload_bytes, builtin->upload_len,
+					  (uint32_t)in_ms);
 }
 
 int hopseal_command_enrol_begin(struct hopseal_request *request)

@@ -10,7 +10,7 @@
 #include "mgmt/backlog.h"
 
 /* The least room for a backlog. It holds the longest of Hopseal's own lines. */
-#define HOPSEAL_JSON_MIN_SIZE 1792
+#define HOPSEAL_JSON_MIN_SIZE 1856
 
 /* Called as each record ends. kept is false if it had to be dropped. */
 typedef void (*hopseal_json_ended_t)(void *ctx, bool kept);

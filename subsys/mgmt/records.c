@@ -205,6 +205,19 @@ void hopseal_record_event(struct hopseal_encoder *out, const struct hopseal_even
 		hopseal_encode_begin(out, "revocation");
 		hopseal_encode_uint(out, "version", event->revocation_version);
 		break;
+	case HOPSEAL_EVENT_CHARTER:
+		hopseal_encode_begin(out, "charter");
+		hopseal_encode_uint(out, "version", event->charter.version);
+		hopseal_encode_uint(out, "authority", event->charter.authority);
+		hopseal_encode_uint(out, "issuer", event->charter.issuer);
+		hopseal_encode_bool(out, "open", event->charter.open);
+		break;
+	case HOPSEAL_EVENT_CHANNEL:
+		hopseal_encode_begin(out, "channel");
+		hopseal_encode_uint(out, "version", event->channel.version);
+		hopseal_encode_uint(out, "channel", event->channel.channel);
+		hopseal_encode_uint(out, "in_ms", event->channel.in_ms);
+		break;
 	case HOPSEAL_EVENT_STATUS:
 		begin_about(out, "status", "from", event->peer);
 		fields_status(out, event->status);
@@ -244,6 +257,11 @@ void hopseal_record_node(struct hopseal_encoder *out, const struct hopseal_node_
 	fields_reset(out, &info->reset);
 	field_version(out, &info->version);
 	field_address(out, info->prefix, &info->addr);
+	if (info->charter.authority != 0) {
+		hopseal_encode_uint(out, "charter", info->charter.version);
+		hopseal_encode_uint(out, "issuer", info->charter.issuer);
+		hopseal_encode_uint(out, "channel_order", info->channel_version);
+	}
 	hopseal_encode_end(out);
 }
 

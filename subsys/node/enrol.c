@@ -49,6 +49,9 @@ static int erase_all_but_identity(struct hopseal_node *node)
 {
 	int err = erase(node, HOPSEAL_RECORD_SETTINGS);
 
+	if (err == 0 && HOPSEAL_HAS_ORDERS) {
+		err = erase(node, HOPSEAL_RECORD_TRUST);
+	}
 	return err == 0 ? erase(node, HOPSEAL_RECORD_REVOCATIONS) : err;
 }
 

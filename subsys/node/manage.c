@@ -37,16 +37,33 @@ int hopseal_node_rekey(struct hopseal_node *node, const struct hopseal_addr *pee
 	return err;
 }
 
-int hopseal_node_revoke(struct hopseal_node *node, const uint8_t *list, size_t len)
+static int offer(struct hopseal_node *node, enum hopseal_object_kind kind,
+		 struct hopseal_span bytes, uint32_t in_ms)
 {
 	int err;
 
 	if (!hopseal_node_enter(node)) {
 		return -ENETDOWN;
 	}
-	err = hopseal_keymgmt_revoke(&node->keymgmt, hopseal_span_of(list, len));
+	err = hopseal_keymgmt_offer(&node->keymgmt, kind, bytes, in_ms);
 	hopseal_node_leave(node);
 	return err;
+}
+
+int hopseal_node_revoke(struct hopseal_node *node, const uint8_t *list, size_t len)
+{
+	return offer(node, HOPSEAL_OBJECT_LIST, hopseal_span_of(list, len), 0);
+}
+
+int hopseal_node_offer_charter(struct hopseal_node *node, const uint8_t *charter, size_t len)
+{
+	return offer(node, HOPSEAL_OBJECT_CHARTER, hopseal_span_of(charter, len), 0);
+}
+
+int hopseal_node_offer_channel(struct hopseal_node *node, const uint8_t *order, size_t len,
+			       uint32_t in_ms)
+{
+	return offer(node, HOPSEAL_OBJECT_ORDER, hopseal_span_of(order, len), in_ms);
 }
 
 int hopseal_node_stored_list(const struct hopseal_node *node, uint8_t *out, size_t size)
@@ -101,7 +118,11 @@ int hopseal_node_info(const struct hopseal_node *node, struct hopseal_node_info 
 		.role = node->env.role,
 		.serial = hopseal_keymgmt_claims(&node->keymgmt, HOPSEAL_NO_LINK)->serial,
 		.pan_id = node->env.pan_id,
-		.channel = node->channel,
+		.channel = hopseal_keymgmt_channel(&node->keymgmt),
+		.charter = hopseal_keymgmt_charter(&node->keymgmt),
+		.channel_version = HOPSEAL_HAS_ORDERS ? hopseal_keymgmt_versions(&node->keymgmt)
+								.of[HOPSEAL_OBJECT_KINDS - 1]
+						      : 0,
 		.boot_id = node->boot_id,
 		.revocation_version = hopseal_keymgmt_list_version(&node->keymgmt),
 		.has_parent = parent != HOPSEAL_NO_LINK,

@@ -136,7 +136,7 @@ int hopseal_node_start(struct hopseal_node *node, const struct hopseal_port *por
 	if (err == 0) {
 		hopseal_linksec_init(&node->linksec, env);
 		err = hopseal_mac_init(&node->mac, env, &node->linksec, &node->meter,
-				       node->channel);
+				       hopseal_keymgmt_channel(&node->keymgmt));
 	}
 	if (err != 0) {
 		hopseal_wipe(&node->keymgmt, sizeof(node->keymgmt));

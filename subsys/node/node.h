@@ -45,7 +45,6 @@ struct hopseal_node {
 	struct hopseal_reset reset;
 	/* A bit for each setting whose stored value this image does not allow. */
 	uint32_t ignored_settings;
-	uint8_t channel;
 	uint8_t service_count;
 	/* Numbers all but data frames, which each link numbers for itself. */
 	uint8_t sequence;

@@ -148,6 +148,35 @@ static int get_settings(struct hopseal_node *node, struct hopseal_reader *r)
 	return hopseal_reader_done(r) ? 0 : -EBADMSG;
 }
 
+/* These stand among an identity's settings, where firmware that lacks them passes over them. */
+enum {
+	PIN_RECOVERY = 240,
+	PIN_CHARTER = PIN_RECOVERY + HOPSEAL_PIN_SIZE / 4,
+	PIN_ORDER,
+};
+
+static void get_pins(struct hopseal_reader r, struct hopseal_identity *identity)
+{
+	memset(identity->recovery, 0, sizeof(identity->recovery));
+	identity->charter_version = 0;
+	identity->order_version = 0;
+	for (size_t pairs = hopseal_cbor_get_map(&r); HOPSEAL_HAS_ORDERS && pairs > 0; pairs--) {
+		const struct pair pair = get_pair(&r);
+		uint32_t word = (uint32_t)pair.value;
+
+		if (pair.setting >= PIN_RECOVERY && pair.setting < PIN_CHARTER) {
+			struct hopseal_writer w = hopseal_writer_of(
+				&identity->recovery[(size_t)4 * (pair.setting - PIN_RECOVERY)], 4);
+
+			hopseal_put_be(&w, word, 4);
+		} else if (pair.setting == PIN_CHARTER) {
+			identity->charter_version = word;
+		} else if (pair.setting == PIN_ORDER) {
+			identity->order_version = word;
+		}
+	}
+}
+
 static int get_identity(struct hopseal_node *node, struct hopseal_reader *r,
 			struct hopseal_identity *identity)
 {
@@ -165,8 +194,9 @@ static int get_identity(struct hopseal_node *node, struct hopseal_reader *r,
 	}
 	hopseal_cbor_get_fixed(r, identity->authority, sizeof(identity->authority));
 	hopseal_require(r, identity->authority[0] == HOPSEAL_POINT_FULL);
-	node->channel = (uint8_t)hopseal_cbor_get_int(r, CHANNEL_MIN, CHANNEL_MAX);
+	identity->channel = (uint8_t)hopseal_cbor_get_int(r, CHANNEL_MIN, CHANNEL_MAX);
 	node->env.pan_id = (uint16_t)hopseal_cbor_get_uint(r, PAN_ID_MAX);
+	get_pins(*r, identity);
 	return get_settings(node, r);
 }
 

@@ -12,6 +12,7 @@
 #include "keymgmt/cose.h"
 #include "keymgmt/credential.h"
 #include "keymgmt/edhoc_codec.h"
+#include "keymgmt/internal.h"
 #include "linksec/frame.h"
 #include "mesh/lowpan.h"
 #include "services/readings/format.h"
@@ -35,6 +36,7 @@ enum parser {
 	FRAME,
 	PACKET,
 	READING,
+	CHARTER_OR_ORDER,
 };
 
 static const struct hopseal_addr ours = {{2, 1, 2, 3, 4, 5, 6, 7}};
@@ -221,6 +223,24 @@ static void check_reading(struct hopseal_span bytes)
 	}
 }
 
+static void check_charter_or_order(struct hopseal_span bytes)
+{
+	struct hopseal_charter charter;
+	struct hopseal_order order;
+
+	if (hopseal_charter_parse(bytes, &charter)) {
+		fuzz_touch(hopseal_span_of(charter.sponsor_signature, HOPSEAL_SIGNATURE_SIZE));
+		fuzz_touch(hopseal_span_of(charter.own_signature, HOPSEAL_SIGNATURE_SIZE));
+		fuzz_touch(hopseal_span_of(charter.authority.data, HOPSEAL_POINT_SIZE));
+		fuzz_touch(charter.former);
+		fuzz_touch(charter.recovery);
+	}
+	if (hopseal_order_parse(bytes, &order)) {
+		fuzz_require(order.version != 0 && order.channel >= 11 && order.channel <= 26,
+			     "an order has a version and a channel");
+	}
+}
+
 void fuzz_run(struct hopseal_span input)
 {
 	struct hopseal_reader r = hopseal_reader_of(input);
@@ -260,6 +280,9 @@ void fuzz_run(struct hopseal_span input)
 		break;
 	case READING:
 		check_reading(bytes);
+		break;
+	case CHARTER_OR_ORDER:
+		check_charter_or_order(bytes);
 		break;
 	default:
 		break;
@@ -321,6 +344,25 @@ static void seed_frame_and_packet(const struct hopseal_addr *to, uint16_t port)
 	seed(PACKET, hopseal_written(&w));
 }
 
+static void seed_charter_and_order(void)
+{
+	/* Its key is the byte 2 and 32 zeroes, and it names no other. */
+	static const uint8_t terms[42] = {0x87, 1, 1, 0x58, 33, 2, [38] = 0x40, 0, 0x40, 0xf4};
+	static const uint8_t order[] = {0x85, 1, 1, 20, 0, 9};
+	struct hopseal_cose cose = {hopseal_span_of(terms, sizeof(terms)), zeroes};
+	struct hopseal_writer w = output();
+	struct hopseal_charter charter;
+
+	hopseal_cose_put(&w, &cose);
+	hopseal_cbor_put_bytes(&w, zeroes, sizeof(zeroes));
+	fuzz_require(hopseal_charter_parse(hopseal_written(&w), &charter), "the seed is a charter");
+	seed(CHARTER_OR_ORDER, hopseal_written(&w));
+	w = output();
+	cose.payload = hopseal_span_of(order, sizeof(order));
+	hopseal_cose_put(&w, &cose);
+	seed(CHARTER_OR_ORDER, hopseal_written(&w));
+}
+
 void fuzz_make_seeds(void)
 {
 	static const int32_t suites[] = {6, HOPSEAL_EDHOC_SUITE};
@@ -338,6 +380,7 @@ void fuzz_make_seeds(void)
 	seed(PLAINTEXT_4, hopseal_span_of(ead, sizeof(ead)));
 	seed_proofs(hopseal_span_of(credential.data, credential.len),
 		    hopseal_span_of(ead, sizeof(ead)));
+	seed_charter_and_order();
 	seed_frame_and_packet(&ours, HOPSEAL_UDP_READINGS);
 	seed_frame_and_packet(&hopseal_addr_broadcast, 5683);
 }

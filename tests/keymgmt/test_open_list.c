@@ -37,7 +37,8 @@ static void give_full_list(struct member *member, const struct key_pair *authori
 /* As a beacon does. */
 static void announce(struct member *to, const struct hopseal_addr *from, uint32_t version)
 {
-	hopseal_keymgmt_list_announced(&member_core(to)->keymgmt, from, version, 0);
+	hopseal_keymgmt_announced(&member_core(to)->keymgmt, from,
+				  &(struct hopseal_versions){{version}}, 0);
 	hopseal_node_timer(member_core(to));
 }
 
@@ -161,7 +162,7 @@ static void a_router_answers_25_requests_a_second_and_no_bad_one(void **state)
 	tape_start(&tape, story);
 	ask(sink, 0, 0);
 	give_full_list(sink, &story->authority);
-	ask(sink, 1, member_core(sink)->keymgmt.revocation.current.len);
+	ask(sink, 1, member_core(sink)->keymgmt.list.len);
 	ask(sink, 1, UINT32_MAX);
 	ask(sink, 2, 0);
 	story_run(story, SECONDS(1));
@@ -216,8 +217,8 @@ static void a_member_that_claims_a_bad_list_again_and_again_is_rationed(void **s
 	const struct blob list = authority_revocations(&story->foreign, 1, NULL, 0);
 	uint64_t spent_us = pair.sink->node->curve_total_us;
 
-	liar->revocation.current = (struct hopseal_list){.version = 1, .len = (uint16_t)list.len};
-	memcpy(liar->revocation.current.bytes, list.data, list.len);
+	liar->list = (struct hopseal_object){.version = 1, .len = (uint16_t)list.len};
+	memcpy(liar->list.bytes, list.data, list.len);
 	for (int i = 0; i < 600; i++) {
 		hopseal_keymgmt_greet_all(liar);
 		hopseal_node_timer(member_core(pair.router));

@@ -186,7 +186,7 @@ static void a_sink_with_a_week_old_flash_relearns_the_list(void **state)
 /* Answers each request as late and with as few bytes as it may, and claims a newer list again. */
 static void stall(struct member *liar, struct member *victim)
 {
-	const struct hopseal_revocation *rev = &member_core(victim)->keymgmt.revocation;
+	const struct hopseal_fetch *rev = &member_core(victim)->keymgmt.fetch;
 	uint8_t body[HOPSEAL_PAYLOAD_MAX] = {0};
 	struct hopseal_writer w = hopseal_writer_of(body, sizeof(body));
 	struct host_frame frame;
@@ -205,7 +205,7 @@ static void a_neighbour_cannot_keep_out_the_list_that_names_it(void **state)
 	struct story *story = *state;
 	struct pair pair = story_add_joined_pair(story);
 	struct member *liar = story_add(story, HOPSEAL_ROLE_LEAF, 20, 0);
-	struct hopseal_list *claimed = &member_core(liar)->keymgmt.revocation.current;
+	struct hopseal_object *claimed = &member_core(liar)->keymgmt.list;
 
 	members_set_loss(liar, pair.sink, 100);
 	claimed->version = UINT32_MAX;

@@ -79,7 +79,7 @@ struct member {
 	/* When the last was first printed. */
 	uint64_t delivered_at;
 	/* By hopseal_event_type, and by the reason for a closed link or a failed handshake. */
-	size_t events[HOPSEAL_EVENT_PREFIX + 1];
+	size_t events[HOPSEAL_EVENT_CHANNEL + 1];
 	size_t reasons[HOPSEAL_REASON_COUNT];
 	/* What it put on the air, ACKs included. */
 	size_t frames;

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: Apache-2.0
-"""A network's authority, and the credentials and revocation lists that it signs."""
+"""A network's authority, and the credentials, lists and orders that it signs."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import cbor2
 from cryptography.hazmat.primitives import hashes, serialization
@@ -13,6 +14,7 @@ from hopseal.errors import HopsealError
 
 FORMAT_VERSION = 1
 MAX_REVOKED = 128
+SIGNATURE_SIZE = 64
 GATEWAY_ROLE = 3
 """In a credential. It is not a Role, since no node can have it."""
 
@@ -24,6 +26,21 @@ class Role(IntEnum):
     SINK = 0
     ROUTER = 1
     LEAF = 2
+
+
+class Terms(NamedTuple):
+    """What a charter says. docs/protocol.md defines each item. A key that is absent is empty."""
+
+    version: int
+    former: bytes
+    last_list: int
+    recovery: bytes
+    by_recovery: bool
+
+
+def public_key(point: bytes) -> ec.EllipticCurvePublicKey:
+    """Raises ValueError."""
+    return ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), point)
 
 
 def compressed_point(key: ec.EllipticCurvePublicKey) -> bytes:
@@ -85,6 +102,18 @@ class Authority:
             raise HopsealError(f"a revocation list holds at most {MAX_REVOKED} serial numbers")
         packed = b"".join(_uint32("a serial number", serial) for serial in ordered)
         return self._sign(b"hopseal revocations", cbor2.dumps([FORMAT_VERSION, version, packed]))
+
+    def channel_order(self, version: int, channel: int, at_s: int, notice_s: int) -> bytes:
+        """`at_s` is Unix time. No node waits for longer than `notice_s` after it gets the order."""
+        payload = cbor2.dumps([FORMAT_VERSION, version, channel, at_s, notice_s])
+        return self._sign(b"hopseal channel", payload)
+
+    def charter(self, terms: Terms, sponsor: "Authority") -> bytes:
+        """Declare this key the authority. `sponsor` is a key that the nodes trust already."""
+        own = compressed_point(self.key.public_key())
+        payload = cbor2.dumps([FORMAT_VERSION, terms.version, own, *terms[1:]])
+        ours = self._sign(b"hopseal charter", payload)[-SIGNATURE_SIZE:]
+        return sponsor._sign(b"hopseal charter", payload) + cbor2.dumps(ours)
 
     def _sign(self, external_aad: bytes, payload: bytes) -> bytes:
         """Wrap a payload in an untagged COSE_Sign1 (RFC 9052, section 4.2)."""

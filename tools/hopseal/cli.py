@@ -13,6 +13,7 @@ from rich import progress
 from rich.console import Console
 
 from hopseal import wireshark
+from hopseal.changes import command as changes
 from hopseal.compare import command as compare
 from hopseal.errors import HopsealError
 from hopseal.firmware import command as firmware
@@ -42,6 +43,7 @@ def _parser() -> argparse.ArgumentParser:
     fleet.add_commands(commands)
     ask.add_commands(commands)
     firmware.add_commands(commands)
+    changes.add_commands(commands)
 
     about = "run a scenario on a simulated network"
     sim = commands.add_parser("sim", help=about, description=about.capitalize() + ".")

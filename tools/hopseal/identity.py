@@ -22,6 +22,7 @@ _PAGE_VERSION = 1
 _RECORD_IDENTITY, _RECORD_REVOCATIONS = 1, 3
 _HEADER = struct.Struct("<4sBBHI")
 _FIRST_GENERATION = 1
+_FIRST_PIN = 240
 _ERASED = b"\xff"
 
 
@@ -40,6 +41,13 @@ def key_in(page: bytes) -> ec.EllipticCurvePrivateKey:
     raise ValueError("the page holds no identity")
 
 
+def pins(recovery: bytes, charter_version: int = 0, order_version: int = 0) -> dict[int, int]:
+    """What a new node must know of its network's past, as items for the map of its settings."""
+    words = hashlib.sha256(recovery).digest()[:16] if recovery else bytes(16)
+    words += struct.pack(">II", charter_version & ~0xFF, order_version)
+    return {_FIRST_PIN + i: word for i, word in enumerate(struct.unpack(">6i", words)) if word}
+
+
 @dataclass(frozen=True)
 class Identity:
     key: ec.EllipticCurvePrivateKey
@@ -49,6 +57,7 @@ class Identity:
     pan_id: int
     settings: Mapping[Setting, int] = field(default_factory=dict)
     revocation_list: bytes = b""
+    pins: Mapping[int, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not 11 <= self.channel <= 26:
@@ -65,7 +74,8 @@ class Identity:
                 full_point(self.authority),
                 self.channel,
                 self.pan_id,
-                {int(setting): value for setting, value in sorted(self.settings.items())},
+                {int(setting): value for setting, value in sorted(self.settings.items())}
+                | dict(self.pins),
             ]
         )
 

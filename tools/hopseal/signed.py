@@ -84,7 +84,8 @@ class Verifier:
         """See `new_challenge` for `challenge`. `revoked` holds serial numbers, and may change."""
         self.revoked = set(revoked)
         self.challenge = b""
-        self._authority = authority
+        self.authorities = [authority]
+        """During a rotation there are two."""
         self._used: set[bytes] = set()
         self._seen: set[tuple[bytes, int, int]] = set()
         self.new_challenge(challenge)
@@ -109,7 +110,7 @@ class Verifier:
     def verify(self, event: Mapping[str, object]) -> SignedReading:
         """Check a sink's "signed" event. Raises RefusedError."""
         sender, credential, message = (_bytes(event, k) for k in ("from", "credential", "message"))
-        subject, serial, key, _ = holder_of(credential, self._authority)
+        subject, serial, key, _ = self._holder_of(credential)
         if subject != sender.hex().upper():
             raise RefusedError("address")
         if serial in self.revoked:
@@ -125,6 +126,12 @@ class Verifier:
                 self._seen.add((sender, boot, seq))
                 return SignedReading(sender, serial, boot, seq, hundredths / 100)
         raise RefusedError("malformed")
+
+    def _holder_of(self, credential: bytes) -> "Holder":
+        for authority in self.authorities[1:]:
+            with contextlib.suppress(RefusedError):
+                return holder_of(credential, authority)
+        return holder_of(credential, self.authorities[0])
 
 
 class Holder(NamedTuple):

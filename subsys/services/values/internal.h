@@ -75,6 +75,8 @@ enum hopseal_reason hopseal_sealed_take(struct hopseal_values *values,
 /* Something that proves nothing says that the gateway has no keys for us. This removes none. */
 void hopseal_sealed_hint(struct hopseal_values *values, uint64_t now);
 void hopseal_sealed_check_revocation(struct hopseal_values *values);
+/* A gateway counts only under the present authority, so a new one ends the session. */
+void hopseal_sealed_check_charter(struct hopseal_values *values, uint32_t version);
 
 /* reports.c */
 
@@ -99,6 +101,14 @@ void hopseal_manage_begin(struct hopseal_values *values, struct hopseal_span lin
 /* Writes as much of the answer as fits. */
 void hopseal_manage_put_page(struct hopseal_values *values, struct hopseal_writer *w);
 uint64_t hopseal_manage_poll(struct hopseal_values *values, uint64_t now);
+
+/* census.c */
+
+#ifdef CONFIG_HOPSEAL_ORDERS
+void hopseal_census_init(struct hopseal_values *values);
+#else
+#define hopseal_census_init(values) ((void)(values))
+#endif
 
 /* What to count for an error of OSCORE's. */
 static inline enum hopseal_reason hopseal_values_refusal(int err)

@@ -447,3 +447,21 @@ void hopseal_sealed_check_revocation(struct hopseal_values *values)
 		print(values, "down", HOPSEAL_REASON_CREDENTIAL_REVOKED);
 	}
 }
+
+void hopseal_sealed_check_charter(struct hopseal_values *values, uint32_t version)
+{
+	struct hopseal_sealed_session *s = &values->session;
+	bool has_been_up = s->has_been_up;
+	bool was_up = s->up;
+
+	if (hopseal_same_authority(version, s->charter)) {
+		return;
+	}
+	hopseal_wipe(s, sizeof(*s));
+	s->has_been_up = has_been_up;
+	s->charter = version;
+	s->wanted_at = hopseal_values_after(values, hopseal_values_now(values), FIRST_WAIT);
+	if (was_up) {
+		print(values, "down", HOPSEAL_REASON_CREDENTIAL_FOREIGN);
+	}
+}

@@ -87,6 +87,10 @@ static void event(void *state, const struct hopseal_event *event)
 {
 	struct hopseal_values *values = state;
 
+	if (event->type == HOPSEAL_EVENT_CHARTER) {
+		hopseal_sealed_check_charter(values, event->charter.version);
+		hopseal_values_wake(values);
+	}
 	if (hopseal_prefix(&values->node->env) == NULL) {
 		return;
 	}
@@ -111,7 +115,9 @@ static void start(void *state, struct hopseal_device *device, const struct hopse
 	values->device = device;
 	values->node = device->node;
 	values->message_id = (uint16_t)self->boot_id;
+	values->session.charter = self->charter.version;
 	hopseal_manage_init(values);
+	hopseal_census_init(values);
 	/* It fails only for a node that has not started. */
 	(void)hopseal_service_add(values->node, &service, values);
 }

@@ -85,6 +85,8 @@ struct hopseal_sealed_session {
 	bool has_been_up;
 	struct hopseal_oscore oscore;
 	uint32_t serial;
+	/* The charter's version, when we last looked at who the authority is. */
+	uint32_t charter;
 	uint64_t up_at;
 	/* When the next handshake is wanted, and the bucket that limits them. */
 	uint64_t wanted_at;
@@ -162,6 +164,7 @@ struct hopseal_values {
 	struct hopseal_orders orders;
 	struct hopseal_remote remote;
 	const struct hopseal_resource *resources;
+	struct hopseal_resource census;
 	/* When the next poll has work, or 0 after any news. */
 	uint64_t due;
 	uint16_t message_id;

@@ -41,6 +41,9 @@ from hopseal.gateway.files import kept_prefix
 from hopseal.gateway.router import node_address
 from hopseal.settings import Setting, Settings
 
+RECOVERY_ADVICE = "Keep {} offline, and nowhere else: it can replace a lost or stolen authority."
+
+_NEARLY_FULL = MAX_REVOKED * 3 // 4
 _LISTED = ("serial", "name", "eui64", "role", "state", "method", "issued")
 _NODE_HELP = "a name, an EUI-64 or serial:N"
 
@@ -91,6 +94,13 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
         "--passphrase",
         action=argparse.BooleanOptionalAction,
         help="encrypt the authority's key (default: ask on a terminal)",
+    )
+
+    parser.add_argument(
+        "--recovery",
+        type=Path,
+        metavar="FILE",
+        help="where to write the recovery key, such as a USB stick (default: in the folder)",
     )
 
     add("passphrase", _passphrase, "set or change the passphrase of the authority's key")
@@ -187,6 +197,12 @@ def _warn(warnings: Iterable[str]) -> None:
         print(f"hopseal: warning: {warning}", file=sys.stderr)
 
 
+def _warn_of_room(inventory: Inventory) -> None:
+    if (taken := len(inventory.revoked_serials())) >= _NEARLY_FULL:
+        advice = "`hopseal authority rotate` empties it"
+        _warn([f"the revocation list has room for {MAX_REVOKED - taken} more; {advice}"])
+
+
 def _on_terminal() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
@@ -202,9 +218,10 @@ def _init(args: argparse.Namespace) -> None:
         return chosen
 
     pan_id = secrets.randbelow(0xFFFF) if args.pan_id is None else args.pan_id
-    args.network.create(args.channel, pan_id, passphrase)
+    args.network.create(args.channel, pan_id, passphrase, args.recovery)
     print(f"Created {args.network.key_path} for channel {args.channel}, PAN ID {pan_id:#06x}.")
     print(f"Keep a copy of {args.network.path}: without it no node can be added or revoked.")
+    print(RECOVERY_ADVICE.format(args.recovery or args.network.recovery_path))
 
 
 def _passphrase(args: argparse.Namespace) -> None:
@@ -213,6 +230,8 @@ def _passphrase(args: argparse.Namespace) -> None:
         authority, keyfile.ask_passphrase(keyfile.NEW_PASSPHRASE_VARIABLE, new=True)
     )
     print(f"Encrypted {args.network.key_path}. Replace its backups, which are as they were.")
+    if args.network.recovery_path.exists():
+        print(RECOVERY_ADVICE.format(args.network.recovery_path))
 
 
 def _enrol(args: argparse.Namespace) -> None:
@@ -285,6 +304,7 @@ def _inspect(args: argparse.Namespace) -> None:
         ]
     lines = ([f"{k:19}{v}" for k, v in block.items() if v is not None] for block in blocks)
     print("\n\n".join(map("\n".join, lines)))
+    _warn_of_room(inventory)
 
 
 def _confirm_sinks(args: argparse.Namespace, sinks: list[Entry]) -> None:
@@ -307,6 +327,7 @@ def _level(
         warnings = reconcile.level(inventory, node, authority, set(revoking), replace=args.replace)
         folder.save(inventory)
     _warn(warnings)
+    _warn_of_room(inventory)
     return inventory
 
 

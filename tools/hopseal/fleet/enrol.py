@@ -88,7 +88,8 @@ def _enrol_blank(
         full_point(authority.key.public_key()),
         inventory.channel,
         inventory.pan_id,
-        {int(setting): value for setting, value in sorted(request.settings.items())},
+        {int(setting): value for setting, value in sorted(request.settings.items())}
+        | inventory.pins(),
     ]
     link.upload("enrol add", cbor2.dumps(grant))
     owed = bytes.fromhex(inventory.revocation_list)

@@ -118,6 +118,7 @@ def _hex_file(
         inventory.pan_id,
         {**batch.settings, **device.settings},
         bytes.fromhex(inventory.revocation_list),
+        inventory.pins(),
     )
     return hexfile.encode(identity, batch.address)
 

@@ -9,13 +9,14 @@ from typing import Annotated, Literal
 from cryptography.hazmat.primitives.asymmetric import ec
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from hopseal import eui64, fields
-from hopseal.authority import MAX_REVOKED, Authority, Role, compressed_point
+from hopseal import eui64, fields, identity
+from hopseal.authority import MAX_REVOKED, Authority, Role, compressed_point, public_key
 from hopseal.errors import HopsealError
 from hopseal.events import Event
 from hopseal.signed import RevocationList
 
-FORMAT = 1
+FORMATS = (1, 2)
+"""An inventory that has neither `trust` nor `move` is written as the first."""
 MAX_ENTRIES = 200_000
 SERIAL_BLOCK = 1_000_000
 """More serial numbers than any one copy of an inventory can issue."""
@@ -25,6 +26,9 @@ WAYS_TO_NAME = ("name", "eui64", "serial")
 Method = Literal["console", "factory", "local"]
 
 _Point = Annotated[str, Field(pattern="^0[23][0-9a-f]{64}$")]
+_Bytes = Annotated[str, Field(pattern="^([0-9a-f]{2})*$")]
+_Signature = Annotated[str, Field(pattern="^[0-9a-f]{128}$")]
+_Number = Annotated[int, Field(ge=0, lt=1 << 32)]
 
 
 def timestamp() -> str:
@@ -55,16 +59,53 @@ class Entry(BaseModel):
         return "issued" if self.delivered else "unconfirmed"
 
 
+class Trust(BaseModel):
+    """Who may name the authority, and how it has changed."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    recovery: _Point | None = None
+    version: _Number = 0
+    charter: _Bytes = ""
+    former: _Point | None = None
+    """The last authority, until it is retired."""
+    last_list: _Number = 0
+    """Lists up to this version are from before the former authority's retirement."""
+    renewals: dict[int, _Signature] = {}
+    """By serial number: this authority's signature for a credential that an earlier one issued."""
+    lapsing: list[int] = []
+    """Revoked serial numbers that need a place on the list only until the retirement."""
+    lapsed: list[int] = []
+
+    @property
+    def number(self) -> int:
+        """The first authority is 1."""
+        return 1 + (self.version >> 8 & 0xFFFF)
+
+
+class Move(BaseModel):
+    """The latest channel order."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    version: _Number
+    at: _Number
+    notice_s: _Number
+    order: _Bytes
+
+
 class Inventory(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    format: int = FORMAT
+    format: int = FORMATS[0]
     authority: _Point
     channel: int = Field(ge=11, le=26)
     pan_id: int = Field(ge=0, le=0xFFFE)
     next_serial: int = 1
     revocation_version: int = Field(default=0, ge=0)
-    revocation_list: str = Field(default="", pattern="^([0-9a-f]{2})*$")
+    revocation_list: _Bytes = ""
+    trust: Trust = Field(default_factory=Trust)
+    move: Move | None = None
     entries: list[Entry] = []
 
     @model_validator(mode="after")
@@ -76,8 +117,33 @@ class Inventory(BaseModel):
 
     @property
     def authority_key(self) -> ec.EllipticCurvePublicKey:
-        point = bytes.fromhex(self.authority)
-        return ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), point)
+        return public_key(bytes.fromhex(self.authority))
+
+    def issuers(self) -> list[ec.EllipticCurvePublicKey]:
+        """The authority, and the former one until it is retired."""
+        points = filter(None, (self.authority, self.trust.former))
+        return [public_key(bytes.fromhex(point)) for point in points]
+
+    def renewed(self, credential: bytes, serial: int) -> bytes:
+        """Put this authority's signature under a credential. It holds only for the true claims."""
+        signature = bytes.fromhex(self.trust.renewals.get(serial, ""))
+        return credential[: len(credential) - len(signature)] + signature
+
+    def as_json(self) -> str:
+        newer = self.trust != Trust() or self.move is not None
+        self.format = FORMATS[newer]
+        return self.model_dump_json(indent=1, exclude=None if newer else {"trust", "move"})
+
+    def pins(self) -> dict[int, int]:
+        recovery = bytes.fromhex(self.trust.recovery or "")
+        return identity.pins(recovery, self.trust.version, self.move.version if self.move else 0)
+
+    def list_in(self, encoded: bytes) -> RevocationList:
+        """Verify a list, and leave out what has lapsed since. Raises ValueError."""
+        found = RevocationList.verified(encoded, self.authority_key)
+        if self.trust.former or found.version > self.trust.last_list:
+            return found
+        return RevocationList(found.version, found.serials.difference(self.trust.lapsed), encoded)
 
     def add(
         self,
@@ -172,15 +238,16 @@ class Inventory(BaseModel):
 
     def signed_list(self) -> RevocationList:
         try:
-            return RevocationList.verified(bytes.fromhex(self.revocation_list), self.authority_key)
+            return self.list_in(bytes.fromhex(self.revocation_list))
         except ValueError:
             raise HopsealError(
                 "the inventory's revocation list is damaged; restore the inventory's latest copy"
             ) from None
 
     def revoked_serials(self) -> frozenset[int]:
-        """The signed list may name credentials that this copy has no entry for."""
-        return self.signed_list().serials | {e.serial for e in self.entries if e.revoked_in}
+        """Those that need a place on the list. It may name some that this copy has no entry for."""
+        entered = {entry.serial for entry in self.entries if entry.revoked_in}
+        return self.signed_list().serials | entered.difference(self.trust.lapsed)
 
     def use_list(self, latest: RevocationList) -> None:
         """Keep a verified list, and make the entries and the next serial number agree with it."""
@@ -199,14 +266,16 @@ class Inventory(BaseModel):
     def revoke(self, authority: Authority, serials: Iterable[int], above: int = 0) -> None:
         """Sign a list that adds these to all that were revoked, with a version past `above` too."""
         before = self.revoked_serials()
-        after = before.union(serials)
+        after = before | set(serials).difference(self.trust.lapsed)
         if len(after) > MAX_REVOKED:
             raise HopsealError(
                 f"a node stores at most {MAX_REVOKED} revoked credentials, and {len(before)} are "
                 f"revoked already, so nothing was changed. To remove {len(after - before)} more, "
-                "make a new authority and provision the nodes that stay again"
+                "run `hopseal authority rotate --without NODE`, which also empties the list"
             )
         version = max(self.revocation_version, above) + 1
+        if self.trust.former and version > self.trust.last_list:
+            raise HopsealError("finish `hopseal authority rotate` before you revoke any more")
         self.use_list(RevocationList(version, after, authority.revocation_list(version, after)))
 
     def last_sinks(self, serials: set[int]) -> list[Entry]:

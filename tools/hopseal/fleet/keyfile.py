@@ -8,12 +8,15 @@ import os
 import secrets
 import sys
 import textwrap
+from pathlib import Path
 
+from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import padding, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
+from hopseal.authority import compressed_point
 from hopseal.errors import HopsealError
 
 PASSPHRASE_VARIABLE = "HOPSEAL_PASSPHRASE"
@@ -37,11 +40,13 @@ def _typed(prompt: str, *, twice: bool) -> str:
     raise HopsealError("no passphrase was typed")
 
 
-def ask_passphrase(variable: str = PASSPHRASE_VARIABLE, *, new: bool = False) -> bytes:
+def ask_passphrase(
+    variable: str = PASSPHRASE_VARIABLE, *, new: bool = False, of: str = "the authority"
+) -> bytes:
     passphrase = os.environ.get(variable)
     if not passphrase and sys.stdin.isatty():
         prompt = "New passphrase" if new else "Passphrase"
-        passphrase = _typed(f"{prompt} of the authority: ", twice=new)
+        passphrase = _typed(f"{prompt} of {of}: ", twice=new)
     if not passphrase:
         raise HopsealError(f"a passphrase is needed: type it, or set {variable}")
     return passphrase.encode(errors="surrogateescape")
@@ -50,6 +55,23 @@ def ask_passphrase(variable: str = PASSPHRASE_VARIABLE, *, new: bool = False) ->
 def offer_passphrase() -> bytes | None:
     typed = _typed("Passphrase for the authority's key (Enter for none): ", twice=True)
     return typed.encode(errors="surrogateescape") or None
+
+
+def read(path: Path, point: str, what: str) -> tuple[ec.EllipticCurvePrivateKey, bytes | None]:
+    """Give the key whose public half is `point`, and its passphrase. `what` names it."""
+    pem = path.read_bytes()
+    passphrase = ask_passphrase(of=what.partition(" of ")[0]) if b"ENCRYPTED" in pem else None
+    try:
+        key = serialization.load_pem_private_key(pem, passphrase)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        cause = "the passphrase is wrong" if passphrase else "it is not a private key in PEM"
+        raise HopsealError(f"cannot open {path}: {cause}") from None
+    if (
+        not isinstance(key, ec.EllipticCurvePrivateKey)
+        or compressed_point(key.public_key()).hex() != point
+    ):
+        raise HopsealError(f"{path} is not {what}")
+    return key, passphrase
 
 
 def _der(tag: int, *parts: bytes) -> bytes:

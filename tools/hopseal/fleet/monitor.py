@@ -163,6 +163,7 @@ class Monitor:
         self._inventory = inventory = self._folder.read()
         self.view.use(inventory)
         self._verifier = self._verifier or signed.Verifier(inventory.authority_key)
+        self._verifier.authorities = inventory.issuers()
         self._verifier.revoked = set(inventory.revoked_serials())
         if first or self.view.disputed or inventory.revocation_version != self.view.list_version:
             self._sink_due = 0.0

@@ -36,7 +36,7 @@ def _held(inventory: Inventory, link: Link, version: int) -> signed.RevocationLi
         return None if version else signed.RevocationList()
     try:
         digits = next(event["list"] for event in events if event["event"] == "revocation_list")
-        held = signed.RevocationList.verified(bytes.fromhex(digits), inventory.authority_key)
+        held = inventory.list_in(bytes.fromhex(digits))
     except (StopIteration, KeyError, TypeError, ValueError):
         if version:
             raise HopsealError(

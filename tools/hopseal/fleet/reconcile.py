@@ -99,6 +99,7 @@ def level(
         taken = [serial for serial in seen if block <= serial < first_free + _SERIALS_AHEAD]
         if above or taken:
             inventory.skip_serials(max([*taken, *serials], default=0))
+    serials.difference_update(inventory.trust.lapsed)
     if above or not serials | inventory.revoked_serials() <= inventory.signed_list().serials:
         inventory.revoke(authority(), serials, above)
     return warnings

@@ -7,7 +7,8 @@ console, as console.py says. The gateway hangs up when no sink is left, or nobod
 
 In place of `use N` a program may send commands for nodes, each a line of JSON such as
 `{"request":"set","node":EUI64,"values":{"led":true},"expires_s":null}`, or `get` with a `key`.
-Each draws one `outcome` line. update/client.py describes the requests for an update.
+Each draws one `outcome` line. update/client.py describes the requests for an update, and
+census_client.py those for a census.
 """
 
 import contextlib
@@ -22,6 +23,7 @@ from hopseal.errors import HopsealError
 from hopseal.events import Event, address_in
 from hopseal.fleet import remote
 from hopseal.gateway import orders
+from hopseal.gateway.census_client import CensusClient
 from hopseal.gateway.console import Console
 from hopseal.gateway.core import Gateway
 from hopseal.gateway.model import Outcome
@@ -58,6 +60,7 @@ class _Client:
         self.ended = False
         self.unsent = bytearray()
         self.update = UpdateClient(gateway.updates, self.write)
+        self.census = CensusClient(gateway, self.write)
         self._unfinished = b""
 
     def write(self, event: Event) -> None:
@@ -92,6 +95,9 @@ class _Client:
             return False
         if isinstance(request, dict) and request.get("request") in ("image", "update"):
             return self.update.take(request)
+        if request == {"request": "census"}:
+            self.census.take()
+            return True
         if not (isinstance(request, dict) and (node := address_in(request, "node"))):
             return False
         expires_s = request.get("expires_s")
@@ -134,6 +140,7 @@ class Control:
     def flush(self) -> None:
         for client in list(self._clients):
             client.update.tell()
+            client.census.tell()
             client.flush()
             if client.ended or (client.console and not client.console.sink):
                 self._hang_up(client)

@@ -16,6 +16,8 @@ from hopseal.events import Event, address_in, events_in, number_in, word_in
 from hopseal.fleet.inventory import Inventory
 from hopseal.fleet.view import Reading
 from hopseal.gateway import link
+from hopseal.gateway.announcer import Announcer
+from hopseal.gateway.census import Census
 from hopseal.gateway.console import Console
 from hopseal.gateway.identity import Identity
 from hopseal.gateway.members import Members
@@ -61,6 +63,8 @@ class Gateway:
         self.commands = self.values.commands
         self.values.listeners.append(self._show_samples)
         self.updates = Updates(self.router, self.values)
+        self.announcer = Announcer(self.sinks, inventory, self.revocations, store.clock)
+        self.census = Census(self.router, self.values)
         self.router.takers = {
             VALUES_PORT: self.values.sessions.receive,
             pages.PORT: self.updates.receive,
@@ -79,12 +83,19 @@ class Gateway:
         own = min(
             self._report_at, self.revocations.deadline, self._store.deadline, self.values.deadline
         )
-        return min(own, self.updates.deadline, *(sink.deadline for sink in self.sinks))
+        services = self.updates.deadline, self.announcer.deadline, self.census.deadline
+        return min(own, *services, *(sink.deadline for sink in self.sinks))
 
     def use(self, inventory: Inventory) -> None:
-        """Follow a changed inventory of the same authority."""
+        """Follow a changed inventory of the same network. It must not be changed afterwards."""
+        before = self.router.members.inventory
         self.router.members = members = Members(inventory)
-        self.revocations.offer(members.revocations)
+        self.revocations.use(members)
+        self.announcer.use(inventory)
+        if inventory.authority != before.authority:
+            log.info("authority %d takes over", inventory.trust.number)
+            self.values.sessions.follow_authority()
+        self.census.follow_inventory()
         for sink in self.sinks:
             if sink.link.up and not sink.up and sink.eui64 and sink.eui64 in members:
                 self._admit(sink, sink.eui64)
@@ -130,7 +141,9 @@ class Gateway:
             self.receive(port, b"", now)
         for console in self._consoles:
             console.serve()
+        self.announcer.serve(now)
         self.revocations.serve(now)
+        self.census.serve(now)
         self.updates.serve(now)
         self.values.prepare(now)
         # What the links and the sessions acknowledge below is in the store by then.
@@ -165,6 +178,7 @@ class Gateway:
         sink.link.set_prefix(self._prefix)
         self.router.learn(address, sink)
         self.revocations.doubt(sink)
+        self.announcer.doubt(sink)
         self.values.sink_came(self._now)
         self._store.add_event(address, {"event": "sink_up", "port": sink.port})
         # A sink tells of its boot before it has a link, and this says as much.
@@ -246,6 +260,12 @@ class Gateway:
             case "revocation":
                 self.revocations.doubt(sink)
                 log.info("sink %r has revocation list %s", own, number_in(event, "version"))
+            case "charter":
+                self.revocations.doubt(sink)
+                self.announcer.doubt(sink)
+                log.info("sink %r follows authority %s", own, number_in(event, "authority"))
+            case "channel" if not number_in(event, "in_ms"):
+                log.info("sink %r is on channel %s", own, number_in(event, "channel"))
             case "alarm":
                 node, count = address_in(event, "from") or "", number_in(event, "mic_failures")
                 log.warning("%r saw %s forged frames", name(node), count)

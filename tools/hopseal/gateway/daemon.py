@@ -52,7 +52,7 @@ class _InventoryWatch:
     ) -> None:
         self.deadline = 0.0
         self._folder, self._opener, self._gateway = folder, opener, gateway
-        self._authority = first.authority
+        self._last = first
         self._stamp, self._complaint = (0, 0), ""
 
     def look(self, now: float) -> None:
@@ -66,10 +66,12 @@ class _InventoryWatch:
                     return
                 self._stamp = (status.st_ino, status.st_mtime_ns)
                 inventory = self._folder.parse(file.read())
-            if inventory.authority != self._authority:
+            last = self._last
+            rotated = inventory.trust.number > last.trust.number and inventory.pan_id == last.pan_id
+            if inventory.authority != last.authority and not rotated:
                 raise HopsealError("it is another authority's; restart the gateway to use it")
             self._gateway.use(inventory)
-            self._complaint = ""
+            self._last, self._complaint = inventory, ""
         except (OSError, HopsealError) as error:
             if str(error) != self._complaint:
                 log.warning("cannot follow %s: %s", self._folder.inventory_path, error)

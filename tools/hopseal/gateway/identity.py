@@ -50,7 +50,7 @@ def save(folder: Folder, identity: Identity) -> None:
 def load(folder: Folder) -> Identity | None:
     """Give None if the folder has none. One that has been revoked is given too."""
     path = folder.path / FILE
-    authority = folder.read().authority_key
+    inventory = folder.read()
     try:
         content = json.loads(path.read_bytes())
         if content["format"] != FORMAT:
@@ -59,7 +59,10 @@ def load(folder: Folder) -> Identity | None:
             )
         key = serialization.load_pem_private_key(str(content["key"]).encode(), None)
         credential = bytes.fromhex(content["credential"])
-        holder = signed.holder_of(credential, authority)
+        for entry in inventory.entries:
+            if entry.role == "gateway" and entry.eui64.upper().encode() in credential:
+                credential = inventory.renewed(credential, entry.serial)
+        holder = signed.holder_of(credential, inventory.authority_key)
     except FileNotFoundError:
         return None
     except (ValueError, KeyError, TypeError, RecursionError, UnsupportedAlgorithm):

@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: Apache-2.0
 """What the inventory says of an address."""
 
-from hopseal import fields
+import contextlib
+
+from hopseal import fields, signed
 from hopseal.fleet.inventory import Inventory
 
 
 class Members:
     def __init__(self, inventory: Inventory) -> None:
+        self.inventory = inventory
         self.authority = inventory.authority_key
         self.revocations = inventory.signed_list()
         # An address stands for its newest credential, if possible one that is still valid.
@@ -20,6 +23,18 @@ class Members:
 
     def __contains__(self, address: str) -> bool:
         return address in self._entries
+
+    def holder_of(self, credential: bytes, address: str, *, renewing: bool) -> signed.Holder:
+        """Verify a credential. Raises signed.RefusedError.
+
+        With `renewing`, one from any earlier authority counts if its claims are the inventory's.
+        """
+        for entry in self.inventory.entries if renewing else ():
+            if entry.eui64 == address:
+                with contextlib.suppress(signed.RefusedError):
+                    renewed = self.inventory.renewed(credential, entry.serial)
+                    return signed.holder_of(renewed, self.authority)
+        return signed.holder_of(credential, self.authority)
 
     def name(self, address: str) -> str:
         return self._entries[address].name if address in self._entries else address

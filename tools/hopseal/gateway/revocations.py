@@ -11,7 +11,6 @@ from hopseal.gateway.members import Members
 from hopseal.gateway.sink import Sink
 from hopseal.signed import RevocationList
 
-_PIECE = 48
 _RETRY_S = 2.0
 _LONGEST_RETRY_S = 600.0
 
@@ -34,8 +33,10 @@ class Revocations:
 
     def __init__(self, sinks: Sequence[Sink], members: Members) -> None:
         self.newest = RevocationList()
-        self._authority = members.authority
+        self._inventory = members.inventory
         self._standings = {sink: _Standing() for sink in sinks}
+        self.waiting: set[Sink] = set()
+        """These must have the charter first."""
         self.offer(members.revocations)
 
     @property
@@ -45,7 +46,19 @@ class Revocations:
 
     def verified(self, encoded: bytes) -> RevocationList:
         """Raises ValueError."""
-        return RevocationList.verified(encoded, self._authority)
+        return self._inventory.list_in(encoded)
+
+    def use(self, members: Members) -> None:
+        """What was signed before a new charter no longer counts as it did."""
+        if members.inventory.trust.version != self._inventory.trust.version:
+            self.newest = RevocationList()
+            for sink in self._standings:
+                self.doubt(sink)
+        self._inventory = members.inventory
+        self.offer(members.revocations)
+
+    def is_busy(self, sink: Sink) -> bool:
+        return self._standings[sink].busy
 
     def held_by(self, sink: Sink) -> RevocationList | None:
         return self._standings[sink].held
@@ -76,7 +89,7 @@ class Revocations:
                     self._dispute(sink, standing, standing.held)
 
     def _needs_work(self, sink: Sink, standing: _Standing) -> bool:
-        if not sink.up or standing.busy:
+        if not sink.up or standing.busy or sink in self.waiting:
             return False
         return standing.held is None or (
             standing.held != self.newest and standing.disputed != self.newest.version
@@ -103,20 +116,14 @@ class Revocations:
 
     def _give(self, sink: Sink, standing: _Standing) -> None:
         given = self.newest
-        pieces = (given.encoded[at : at + _PIECE] for at in range(0, len(given.encoded), _PIECE))
-        steps = iter(["begin", *(f"add {piece.hex()}" for piece in pieces), "commit"])
 
-        def go_on(answer: list[Event]) -> None:
-            reason = answer[-1].get("reason")
-            if answer[-1]["event"] == "ok" and (step := next(steps, None)):
-                sink.ask(f"hopseal revocation {step}", go_on)
-                return
+        def done(reason: str | None) -> None:
             standing.busy = False
-            if reason not in (None, "busy", "no_link", "not_newer"):
+            if reason:
                 log.warning("%s refused revocation list %d: %r", sink.port, given.version, reason)
 
         standing.busy = True
-        go_on([{"event": "ok"}])
+        sink.upload("revocation", given.encoded, "commit", done)
 
     def _dispute(self, sink: Sink, standing: _Standing, held: RevocationList) -> None:
         """Passing the newer list on would let a revoked node back in."""

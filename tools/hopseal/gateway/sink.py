@@ -19,6 +19,7 @@ LEAST_COST = 100
 
 _BURST = 2 * MTU
 _ANSWER_S = 30.0
+_PIECE = 48
 _ENDINGS = ("ok", "error")
 _ANSWERS = (
     *("node", "neighbor", "route", "counters", "stacks", "energy", "setting", "send", "enrol"),
@@ -78,6 +79,20 @@ class Sink:
             self._commands.append(_Command(line, done))
         else:
             done(refusal("no_link"))
+
+    def upload(self, noun: str, data: bytes, last: str, done: Callable[[str | None], None]) -> None:
+        """Type a signed object in. `done` gets the reason for a refusal that will not pass."""
+        pieces = (data[at : at + _PIECE] for at in range(0, len(data), _PIECE))
+        steps = iter(["begin", *(f"add {piece.hex()}" for piece in pieces), last])
+
+        def go_on(answer: list[Event]) -> None:
+            if answer[-1]["event"] == "ok" and (step := next(steps, None)):
+                self.ask(f"hopseal {noun} {step}", go_on)
+            else:
+                reason = answer[-1].get("reason")
+                done(None if reason in (None, "busy", "no_link", "not_newer") else str(reason))
+
+        go_on([{"event": "ok"}])
 
     def take_answer(self, event: Event) -> bool:
         """Give False if the line is news, and no part of an answer."""

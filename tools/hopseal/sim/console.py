@@ -72,6 +72,10 @@ class History:
     _on_trial: bool = False
     list_version: int = 0
     """Of the newest revocation list that it put in force."""
+    channel: int | None = None
+    """None until it has moved."""
+    issuer: int = 1
+    """The number of the authority that signed its credential."""
     ignored_settings: set[str] = field(default_factory=set)
     halted: str | None = None
     parent: str | None = None
@@ -161,6 +165,10 @@ class History:
                 self._on_trial = event.get("state") == "trial"
             case "revocation":
                 self.list_version = max(self.list_version, number_in(event, "version") or 0)
+            case "channel" if event.get("in_ms") == 0:
+                self.channel = number_in(event, "channel")
+            case "charter":
+                self.issuer = number_in(event, "issuer") or self.issuer
             case "setting_ignored":
                 self.ignored_settings.add(event["name"])
 

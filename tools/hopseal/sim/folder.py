@@ -29,6 +29,7 @@ def inventory_of(scenario: Scenario) -> Inventory:
         channel=scenario.values.radio_channel,
         pan_id=network.PAN_ID,
     )
+    inventory.trust.recovery = compressed_point(network.recovery(seed).key.public_key()).hex()
     for index, node in enumerate(scenario.nodes):
         if not node.foreign:
             inventory.next_serial = network.serial_number(index)
@@ -56,6 +57,7 @@ def write(scenario: Scenario, out_dir: Path) -> Folder:
     folder.path.mkdir(files.OWNER_ONLY_FOLDER, exist_ok=True)
     (folder.path / _MARK).write_text(_MARK_TEXT)
     files.replace(folder.key_path, keyfile.encode(network.authority(seed).key, None))
+    files.replace(folder.recovery_path, keyfile.encode(network.recovery(seed).key, None))
     inventory = inventory_of(scenario)
     inventory.next_serial = network.serial_number(len(scenario.nodes))
     gateway = identity.enter(inventory, network.authority(seed), network.gateway_key(seed))

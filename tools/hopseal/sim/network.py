@@ -9,8 +9,8 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from hopseal.authority import Authority
-from hopseal.identity import Identity
+from hopseal.authority import Authority, compressed_point
+from hopseal.identity import Identity, pins
 from hopseal.sim import plan
 from hopseal.sim.scenario import Scenario
 
@@ -27,6 +27,14 @@ def _derive_key(seed: int, label: str) -> ec.EllipticCurvePrivateKey:
 
 def authority(seed: int, *, foreign: bool = False) -> Authority:
     return Authority(_derive_key(seed, "foreign authority" if foreign else "authority"))
+
+
+def successor(seed: int, number: int) -> Authority:
+    return Authority(_derive_key(seed, f"authority {number}"))
+
+
+def recovery(seed: int) -> Authority:
+    return Authority(_derive_key(seed, "recovery"))
 
 
 def node_key(seed: int, index: int) -> ec.EllipticCurvePrivateKey:
@@ -58,6 +66,7 @@ def log_name(name: str, index: int) -> str:
 def provision(scenario: Scenario, images: Sequence[Path | None]) -> tuple[plan.Node, ...]:
     seed = scenario.values.seed
     issuers = {foreign: authority(seed, foreign=foreign) for foreign in (False, True)}
+    pinned = pins(compressed_point(recovery(seed).key.public_key()))
     nodes = []
     for index, (node, image) in enumerate(zip(scenario.nodes, images, strict=True)):
         serial = serial_number(index)
@@ -71,6 +80,7 @@ def provision(scenario: Scenario, images: Sequence[Path | None]) -> tuple[plan.N
             channel=scenario.values.radio_channel,
             pan_id=PAN_ID,
             settings=scenario.settings_of(node),
+            pins={} if node.foreign else pinned,
         )
         nodes.append(
             plan.Node(

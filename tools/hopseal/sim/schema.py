@@ -368,6 +368,21 @@ class Update(Section):
         return self
 
 
+class ChannelMove(Section):
+    to: RadioChannel
+    notice: Annotated[int, time(0, DAY)] = 300 * SECOND
+
+
+class Sponsor(Enum):
+    AUTHORITY = auto()
+    RECOVERY = auto()
+
+
+class Rotation(Section):
+    by: Annotated[Sponsor, choice(Sponsor)] = Sponsor.AUTHORITY
+    force_after: Time | None = None
+
+
 class GatewayChange(Enum):
     STOP = auto()
     START = auto()
@@ -396,6 +411,8 @@ class Event(Section):
     gateway: Annotated[GatewayChange | None, choice(GatewayChange)] = None
     set: Set | None = None
     update: Update | None = None
+    move_channel: ChannelMove | None = None
+    rotate_authority: Rotation | None = None
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> "Event":

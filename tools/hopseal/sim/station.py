@@ -22,6 +22,7 @@ from typing import NamedTuple, TextIO
 
 from hopseal.errors import HopsealError
 from hopseal.events import Event, events_in
+from hopseal.fleet.folder import Folder
 from hopseal.gateway import core, files, identity, model, orders
 from hopseal.gateway.console import Console
 from hopseal.gateway.link import SinkLink
@@ -29,6 +30,7 @@ from hopseal.gateway.link_framing import FLAG
 from hopseal.gateway.store import Store
 from hopseal.gateway.update.rollout import Rollout, Wish
 from hopseal.sim import folder, network, plan, updates, wire
+from hopseal.sim.desk import Desk
 from hopseal.sim.scenario import Scenario
 from hopseal.sim.timeline import Timeline
 from hopseal.units import SECOND
@@ -69,6 +71,7 @@ class Outcome:
     commands: list[Command]
     failures: list[str]
     updates: list[updates.Result]
+    retired_s: list[float]
 
 
 @dataclasses.dataclass
@@ -109,6 +112,9 @@ class Station:
         self._commands: list[Command] = []
         self._updates = deque(timeline.updates)
         self._rollouts: dict[int, Rollout] = {}
+        self._folder = Folder(out / folder.NAME)
+        self._desk = Desk(self._folder, scenario.values.seed, timeline.decrees)
+        self._has_decrees = bool(timeline.decrees)
 
     @contextlib.contextmanager
     def attached(self) -> Iterator[plan.Plan]:
@@ -152,7 +158,9 @@ class Station:
             if port.refusal and not port.was_up
         ]
         results = [updates.Result.of(self._scenario, each) for each in self._rollouts.values()]
-        return Outcome(stored, self._commands, failures, results)
+        return Outcome(
+            stored, self._commands, failures + self._desk.failures, results, self._desk.retired_s
+        )
 
     def to_host(self, packet: bytes) -> None:
         """A scenario has no Linux, so what is sent there ends here."""
@@ -161,6 +169,8 @@ class Station:
         if self.gateway:
             return
         self._starts += 1
+        if self._has_decrees:
+            self.inventory, self.identity = self._folder.read(), identity.load(self._folder)
         self._store = Store(self._store_path, lambda: self.now, keep_s=math.inf, durable=False)
         links = {port.name: SinkLink(identity=self._starts) for port in self._ports}
         self.gateway = core.Gateway(
@@ -215,7 +225,9 @@ class Station:
             self._command(*self._wishes.popleft())
         while self.gateway and self._updates and self._updates[0][0] <= now_us:
             self.roll_out(self._updates.popleft()[1])
+        self._desk.serve(self.gateway, self.now)
         due_us = [
+            math.ceil(min(self._desk.deadline * SECOND, self._plan.duration_us)),
             *(at_us for at_us, _ in self._updates if at_us > now_us),
             self._plan.duration_us,
             *(queue[0][0] for queue in (self._changes, self._wishes) if queue),

@@ -91,6 +91,8 @@ class NodeSummary:
     wake_interval_s: float | None = None
     version: str | None = None
     updated_s: float | None = None
+    radio_channel: int | None = None
+    authority: int = 1
     unknown: list[str] = field(default_factory=list)
     """The fields that could not be learnt from the images. They hold null, 0 or nothing."""
 
@@ -114,6 +116,7 @@ class Summary:
     failures: list[str] = field(default_factory=list)
     commands: Commands = field(default_factory=Commands)
     updates: list[Result] = field(default_factory=list)
+    retired_s: list[float] = field(default_factory=list)
 
     @property
     def has_silent_nodes(self) -> bool:
@@ -220,6 +223,7 @@ class _Summariser:
                 *outcomes.failures(run.scenario, run.timeline, run.histories),
             ],
             updates=run.gateway.updates if run.gateway else [],
+            retired_s=run.gateway.retired_s if run.gateway else [],
             commands=commands_of(
                 run.gateway.commands if run.gateway else (), self._values.measure_from
             ),
@@ -331,6 +335,8 @@ class _Summariser:
             wake_interval_s=run.scenario.wake_interval_s(run.scenario.nodes[index]),
             version=version,
             updated_s=None if history.updated_us is None else history.updated_us / SECOND,
+            radio_channel=history.channel or self._values.radio_channel,
+            authority=history.issuer,
             unknown=sorted(self._unknown(index, parent) | (set() if version else {"version"})),
         )
 

@@ -29,6 +29,10 @@ _STEP_METRES = 0.5
 _SHORTEST_STEP = 100 * MILLISECOND
 
 
+Decree = schema.ChannelMove | schema.Rotation | frozenset[int]
+"""The last is the serial numbers to revoke."""
+
+
 @dataclass(frozen=True)
 class Sending:
     """One `send` event."""
@@ -74,6 +78,8 @@ class Timeline:
         self.commands: list[tuple[int, int, dict[str, str]]] = []
         """The time, the node and the values of each `set`, in order."""
         self.updates: list[tuple[int, Wish]] = []
+        self.decrees: list[tuple[int, Decree]] = []
+        """What the authority does through the gateway, in order."""
         self.measured = measured.load(scenario)
 
         self._scenario = scenario
@@ -164,6 +170,12 @@ class Timeline:
             nodes = self._targets(event.update.nodes or (), (*where, "nodes"), ())
             self._reserve(MAX_ACTIONS // MAX_UPDATES, where)
             self.updates.append((now, updates.wish_of(self._scenario, event.update, where, nodes)))
+        elif decree := event.move_channel or event.rotate_authority:
+            self._need_gateway(
+                (*where, "move_channel" if event.move_channel else "rotate_authority")
+            )
+            self._reserve(MAX_ACTIONS // MAX_UPDATES, where)
+            self.decrees.append((now, decree))
         else:
             self._add_to_surroundings(event, where)
 
@@ -251,6 +263,10 @@ class Timeline:
                     where, f"{name!r} is foreign: only its authority can revoke it"
                 )
             self.revoked_at.setdefault(index, now)
+        if any(event.rotate_authority for event in scenario.values.events):
+            # Which authority signs, and whether the list has room, shows only in the run.
+            self.decrees.append((now, frozenset(map(network.serial_number, self.revoked_at))))
+            return
         if len(self.revoked_at) > MAX_REVOKED:
             raise scenario.error(where, f"at most {MAX_REVOKED} nodes can be revoked")
         sinks = self._powered_sinks(where, "the revocation list")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hopseal.signed import RefusedError, Verifier
-from hopseal.sim import network
+from hopseal.sim import network, schema
 from hopseal.sim.console import History
 from hopseal.sim.scenario import Scenario
 from hopseal.sim.timeline import Timeline
@@ -22,6 +22,9 @@ def verify_all(scenario: Scenario, timeline: Timeline, histories: Sequence[Histo
     """Judge each one by the challenge and the revocations of the moment when a sink printed it."""
     # Having seen the whole life of the network, it needs no challenge to tell what is a replay.
     verifier = Verifier(network.authority(scenario.values.seed).key.public_key(), challenge=b"")
+    rotations = sum(isinstance(decree, schema.Rotation) for _, decree in timeline.decrees)
+    successors = (network.successor(scenario.values.seed, 2 + n) for n in range(rotations))
+    verifier.authorities += [each.key.public_key() for each in successors]
     challenges = deque(timeline.challenges)
     sinks = (h for h, node in zip(histories, scenario.nodes, strict=True) if node.collects)
     printed = sorted((each for sink in sinks for each in sink.signed), key=lambda each: each[0])

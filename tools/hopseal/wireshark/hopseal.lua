@@ -29,7 +29,7 @@ local REASONS = {
 	"undeliverable", "peer_rebooted", "hop_limit", "loop", "role", "reassembly_full",
 	"reassembly_timeout", "fragment_invalid", "port_overrun", "no_energy",
 	"setting_ignored", "radio_failed", "console_overrun", "channel_busy", "pushed_back",
-	"route_evicted", "too_deep", "sample_dropped", "seal_broken", "page_invalid",
+	"route_evicted", "too_deep", "sample_dropped", "seal_broken", "page_invalid", "order_invalid",
 }
 
 local hopseal = Proto("hopseal", "Hopseal")
@@ -72,6 +72,10 @@ define("sleeping_depth", "int32", "Depth of a sleeping router")
 define("timed_frame", "uint32", "Frame that the window is timed from", base.HEX)
 define("window_us", "uint32", "From that frame to the middle of the window (us)")
 define("window_generation", "uint8", "Changes when the window moves")
+define("charter_version", "uint32", "Charter version")
+define("order_version", "uint32", "Channel order version")
+define("object", "uint32", "Kind of object (1 charter, 2 channel order)")
+define("move_in_ms", "uint32", "Time until the move (ms)")
 define("list_offset", "uint32", "Offset in the list")
 define("list_size", "uint32", "Size of the list")
 define("list_part", "bytes", "Part of the list")
@@ -237,8 +241,10 @@ local function handshake(r)
 		r:items("method suite g_x")
 	elseif name == "Open list request" then
 		r:items("list_version list_offset")
+		r:trailing("object")
 	elseif name == "Open list part" then
 		r:items("list_version list_offset list_size list_part")
+		r:trailing("object move_in_ms")
 	elseif name == "Refusal" then
 		return "Refusal: " .. (REFUSALS[r:raw("refusal", 1):uint()] or "unknown")
 	end
@@ -270,7 +276,9 @@ local function control(r)
 	need(name)
 	local values = r:items(CONTROL_ITEMS[kind])
 	if name == "Hello" then
-		r:trailing("capabilities sink wake_ms")
+		r:trailing("capabilities sink wake_ms charter_version order_version")
+	elseif name == "List request" or name == "List part" then
+		r:trailing("object move_in_ms")
 	elseif name == "Link report" then
 		local samples = r:inner()
 		while samples.at < samples.stop do
@@ -284,6 +292,7 @@ local function control(r)
 		r:trailing("missed")
 	elseif name == "Beacon" then
 		r:trailing("number pace_ms seeks list_version wake_ms sleeping_depth")
+		r:trailing("charter_version order_version")
 	elseif name == "Status" then
 		for _ = 1, r:head(MAP) do
 			r:items("reason count")

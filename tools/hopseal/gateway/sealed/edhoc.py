@@ -8,6 +8,7 @@ has verified, a message is matched against the one form that nodes send, and nev
 import hashlib
 import hmac
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cbor2
@@ -39,6 +40,7 @@ class RefusedError(Exception):
 @dataclass(frozen=True)
 class Agreement:
     peer: signed.Holder
+    credential: bytes
     message_4: bytes
     master_secret: bytes
     master_salt: bytes
@@ -84,7 +86,7 @@ class Responder:
         self.message_1, self.message_2 = message_1, cbor2.dumps(g_y + ciphertext_2)
         self._th_3 = _hash(cbor2.dumps(th_2), plaintext_2, identity.credential)
 
-    def finish(self, message_3: bytes, authority: ec.EllipticCurvePublicKey) -> Agreement:
+    def finish(self, message_3: bytes, verify: Callable[[bytes], signed.Holder]) -> Agreement:
         """Raises RefusedError, after which another message_3 may be tried."""
         if cbor2.dumps(ciphertext_3 := message_3[2:]) != message_3:
             raise RefusedError("malformed")
@@ -94,7 +96,7 @@ class Responder:
             if not (fields := _PLAINTEXT_3.fullmatch(plaintext_3)):
                 raise RefusedError("malformed")
             credential, signature = fields.groups()
-            peer = signed.holder_of(credential, authority)
+            peer = verify(credential)
             r, s = int.from_bytes(signature[:32], "big"), int.from_bytes(signature[32:], "big")
             to_sign = self._to_sign(_MAC_3, b"", self._th_3, credential)
             peer.key.verify(utils.encode_dss_signature(r, s), to_sign, ec.ECDSA(SHA256()))
@@ -108,6 +110,7 @@ class Responder:
         prk_exporter = _kdf(_kdf(self._prk, _PRK_OUT, th_4, 32), _PRK_EXPORTER, b"", 32)
         return Agreement(
             peer,
+            credential,
             cbor2.dumps(cipher.encrypt(iv, b"", aad)),
             _kdf(prk_exporter, _MASTER_SECRET, b"", 16),
             _kdf(prk_exporter, _MASTER_SALT, b"", 8),

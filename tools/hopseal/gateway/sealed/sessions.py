@@ -4,7 +4,7 @@
 import math
 from collections import Counter, OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from aiocoap import Message
@@ -12,6 +12,7 @@ from aiocoap.numbers import Code, Type
 from aiocoap.oscore import RequestIdentifiers
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from hopseal import signed
 from hopseal.authority import Role
 from hopseal.gateway.bucket import Bucket
 from hopseal.gateway.identity import Identity
@@ -63,6 +64,7 @@ class Listener(Protocol):
 class _Session:
     context: Context
     serial: int
+    credential: bytes
     message_3: bytes
     message_4: bytes
     began: float
@@ -123,6 +125,23 @@ class Sessions:
 
     def __contains__(self, node: str) -> bool:
         return node in self._sessions and self.has_credential and not self.is_revoked(node)
+
+    def serial(self, node: str) -> int:
+        """The node must have a session."""
+        return self._sessions[node].serial
+
+    def follow_authority(self) -> None:
+        """There is a new one. Sessions end unless their credential is one that it has renewed."""
+        members = self._router.members
+        if own := self._identity:
+            renewed = members.inventory.renewed(own.credential, own.serial)
+            self._identity = replace(own, credential=renewed)
+        self._handshakes.clear()
+        for node, session in list(self._sessions.items()):
+            try:
+                members.holder_of(session.credential, node, renewing=True)
+            except signed.RefusedError:
+                del self._sessions[node]
 
     def wake(self, node: str, now: float, *, urgent: bool = False) -> None:
         """Have a node begin a handshake or, if it has a session, find out what has been stored."""
@@ -246,7 +265,11 @@ class Sessions:
         if handshake.proofs == _PROOFS_MAX:
             del self._handshakes[node]
         message_3 = payload.removeprefix(edhoc.C_R_ENCODED)
-        agreed = handshake.responder.finish(message_3, self._router.members.authority)
+        members = self._router.members
+        renewing = bool(members.inventory.trust.former)
+        agreed = handshake.responder.finish(
+            message_3, lambda shown: members.holder_of(shown, node, renewing=renewing)
+        )
         self._handshakes.pop(node, None)
         peer = agreed.peer
         if peer.subject.lower() != node or peer.role not in tuple(Role):
@@ -259,7 +282,7 @@ class Sessions:
         self._strangers.pop(node, None)
         self._applicants.pop(node, None)
         self._sessions[node] = _Session(
-            context, peer.serial, payload, agreed.message_4, handshake.began
+            context, peer.serial, agreed.credential, payload, agreed.message_4, handshake.began
         )
         return self._sessions[node]
 

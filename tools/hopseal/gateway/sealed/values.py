@@ -84,6 +84,9 @@ class Values:
     def round_trip_s(self, node: str) -> float:
         return self._peers[node].round_trip_s if node in self._peers else 0.0
 
+    def poll_s(self, node: str) -> float:
+        return self._peers[node].poll_s if node in self._peers else 0.0
+
     def is_online(self, node: str) -> bool:
         return node in self._peers and self._peers[node].online
 
