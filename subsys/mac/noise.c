@@ -59,12 +59,15 @@ void hopseal_noise_suspect(struct hopseal_mac *mac)
 
 #ifdef CONFIG_HOPSEAL_ORDERS
 
+#define SLEEPER_VISITS_EVERY 8
+
 /* With a gateway to tell, one other channel is sampled after our own, while the radio is on. */
 static void plan_visit(struct hopseal_mac *mac)
 {
 	struct hopseal_noise *noise = &mac->noise;
 
-	if (hopseal_prefix(mac->env) == NULL) {
+	if (hopseal_prefix(mac->env) == NULL ||
+	    (hopseal_mac_sleeps(mac) && ++noise->unvisited % SLEEPER_VISITS_EVERY != 0)) {
 		return;
 	}
 	noise->visited =

@@ -144,6 +144,7 @@ struct hopseal_noise {
 	 */
 	uint8_t visit;
 	uint8_t visited;
+	uint8_t unvisited;
 	int8_t survey[HOPSEAL_CHANNELS];
 #endif
 };

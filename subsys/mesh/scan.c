@@ -44,9 +44,12 @@ static uint16_t call_ms(const struct hopseal_mesh *mesh)
 {
 	const struct hopseal_scan *scan = &mesh->scan;
 	uint16_t ms = hopseal_window_longest_ms(mesh->mac);
+	/* A member that has met no sleeping router has little reason to expect one. */
+	size_t silent = ms == 0 && mesh->offer.numbered ? HOPSEAL_COUNT(asleep_min) - 1
+							: SILENT_SWEEPS;
 
 	if (!HOPSEAL_HAS_WINDOWS ||
-	    (hopseal_mac_sleeps(mesh->mac) ? scan->sweeps < SILENT_SWEEPS
+	    (hopseal_mac_sleeps(mesh->mac) ? scan->sweeps < silent
 					   : ms == 0 && scan->sweeps % 2 == 0)) {
 		return 0;
 	}
@@ -66,7 +69,8 @@ static void begin_visit(struct hopseal_mesh *mesh)
 	if (!hopseal_mac_is_idle(mesh->mac) || hopseal_keymgmt_awaits_peer(mesh->keymgmt) ||
 	    hopseal_keymgmt_is_fetching(mesh->keymgmt)) {
 		scan->at = mesh->env->now + BETWEEN;
-	} else if (!hopseal_gate_allows(mesh->env, HOPSEAL_WORK_HANDSHAKE)) {
+	} else if (!hopseal_gate_allows(mesh->env, HOPSEAL_WORK_HANDSHAKE) ||
+		   hopseal_budget_is_flooded(mesh->mac)) {
 		scan->at = mesh->env->now + FIRST_SWEEP;
 	} else {
 		scan->away = (uint8_t)(HOPSEAL_FIRST_CHANNEL +
@@ -83,6 +87,10 @@ static void end_visit(struct hopseal_mesh *mesh)
 	scan->away = 0;
 	scan->at = hopseal_after_about(mesh->env, BETWEEN);
 	if (scan->visits == HOPSEAL_CHANNELS - 1) {
+		/* A sleeper has called everywhere else, and its searches at home are rare by now. */
+		if (hopseal_mac_sleeps(mesh->mac) && call_ms(mesh) != 0) {
+			mesh->search.full_at = HOPSEAL_MIN(mesh->search.full_at, scan->at);
+		}
 		/* It stays odd and even in turn. */
 		scan->sweeps = scan->sweeps < UINT8_MAX ? scan->sweeps + 1 : UINT8_MAX - 3;
 		plan_sweep(mesh);

@@ -8,7 +8,7 @@ target_link_libraries(edhoc_driver PRIVATE hopseal)
 # These objects take the place of the libraries' own.
 set(parsers
   common/cbor.c common/cursor.c keymgmt/cose.c keymgmt/credential.c keymgmt/edhoc.c
-  keymgmt/edhoc_codec.c keymgmt/list.c
+  keymgmt/edhoc_codec.c keymgmt/list.c keymgmt/objects.c
 )
 list(TRANSFORM parsers PREPEND ${HOPSEAL_ROOT}/subsys/)
 set(tinycbor ${tinycbor_dir}/cborencoder.c ${tinycbor_dir}/cborparser.c)

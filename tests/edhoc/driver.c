@@ -264,7 +264,7 @@ static int revocations(void)
 	static struct hopseal_env env;
 
 	km = (struct hopseal_keymgmt){.env = &env};
-	return hopseal_keymgmt_revoke(&km, arguments[0]);
+	return hopseal_keymgmt_offer(&km, HOPSEAL_OBJECT_LIST, arguments[0], 0);
 }
 
 static const struct command {

@@ -172,9 +172,9 @@ static void only_the_sink_brings_packets_from_other_networks(void **state)
 	assert_false(is_answered(m[1], &m[0]->addr, m[0]));
 }
 
-static uint32_t leaf_nanowatts(bool with_gateway)
+static uint32_t leaf_nanowatts(bool with_gateway, uint64_t seed)
 {
-	struct story *story = story_new(1);
+	struct story *story = story_new(seed);
 	struct member *sink = graph_settled(story, "01")[0];
 	struct member *leaf = graph_add(story, HOPSEAL_ROLE_LEAF, "1");
 	struct hopseal_energy_report report;
@@ -191,10 +191,17 @@ static uint32_t leaf_nanowatts(bool with_gateway)
 
 static void the_prefix_costs_a_leaf_less_than_one_percent(void **state)
 {
-	uint32_t without = leaf_nanowatts(false);
-	uint32_t with = leaf_nanowatts(true);
+	/* The luck of one run moves a leaf's power by half a percent. */
+	const uint32_t runs = 8;
+	uint32_t without = 0;
+	uint32_t with = 0;
 
-	print_message("a leaf takes %u nW without a prefix, and %u nW with one\n", without, with);
+	for (uint32_t seed = 1; seed <= runs; seed++) {
+		without += leaf_nanowatts(false, seed);
+		with += leaf_nanowatts(true, seed);
+	}
+	print_message("a leaf takes %u nW without a prefix, and %u nW with one\n", without / runs,
+		      with / runs);
 	assert_true(with < without + without / 100);
 }
 

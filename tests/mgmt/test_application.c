@@ -105,7 +105,7 @@ static void its_version_is_in_the_boot_node_and_status_lines(void **state)
 	struct member *sink = add(*state, HOPSEAL_ROLE_SINK, 0);
 
 	assert_non_null(strstr(printed_all(), "'faults':0,'version':'1.2.3+4'}"));
-	assert_non_null(strstr(typed(sink, "hopseal status"), "'version':'1.2.3+4'}" OK));
+	assert_non_null(strstr(typed(sink, "hopseal status"), "'version':'1.2.3+4',"));
 	(void)add(*state, HOPSEAL_ROLE_ROUTER, 10);
 	story_run(*state, SECONDS(300));
 	assert_true(printed_count("'lifetime_capped':false,'version':'1.2.3+4',") > 0);

@@ -12,6 +12,10 @@ static void see(void *ctx, struct host_node *sender, const struct host_frame *fr
 	if (sender == NULL || (watch->member != NULL && sender->user != watch->member)) {
 		return;
 	}
+	if (sender->radio.antenna.channel != STORY_CHANNEL) {
+		watch->elsewhere += (frame->data[0] & SECURITY_ENABLED) != 0;
+		return;
+	}
 	watch->frames++;
 	watch->secured += (frame->data[0] & SECURITY_ENABLED) != 0;
 	if (frame->dbm < watch->lowest) {

@@ -12,6 +12,8 @@ struct power_watch {
 	const struct member *member;
 	size_t frames;
 	size_t secured;
+	/* Secured frames on another channel than the network's. They are in no other count. */
+	size_t elsewhere;
 	int8_t lowest;
 	int8_t highest;
 	int8_t last_ack;

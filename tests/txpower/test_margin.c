@@ -205,6 +205,8 @@ static void a_search_rises_in_power_and_thins_out(void **state)
 	power_watch_begin(&watch, story, orphan);
 	story_run(story, MINUTES(10));
 	assert_in_range(watch.secured, 5, 20);
+	/* At most five sweeps, with one search on each other channel. */
+	assert_in_range(watch.elsewhere, 15, 5 * 15);
 	/* Now and then it calls first, in case its neighbours sleep. That takes under 1% of the
 	 * air. */
 	assert_true((watch.frames - watch.secured) * hopseal_air_us(20) < MINUTES(10) / 100);
