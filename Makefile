@@ -37,12 +37,13 @@ help:
 
 setup: test-tools lint-tools renode bare host
 
-demo: check-firmware renode $(if $(FIRMWARE),build-tools,bare)
+demo: check-firmware renode $(if $(FIRMWARE),build-tools,out/bare/build.ninja)
+	@[ -n "$$FIRMWARE" ] || scripts/build-quietly.sh 'the firmware' out/bare
 	$(VENV)/hopseal sim "$(SCENARIO)" --out out/demo $(if $(FIRMWARE),--firmware "$$FIRMWARE")
 
 test: check-firmware renode bare host unit-tests
 	ctest --test-dir out/tests --output-on-failure --no-tests=error --parallel "$$(nproc)"
-	$(VENV)/pytest
+	$(VENV)/pytest --numprocesses "$$(nproc)" --dist loadfile
 
 bench: check-firmware renode out/bench/product out/bench/baseline out/bench/small
 	$(VENV)/python -m hopseal.bench out/bench renode/scenarios/office17.yaml out/bench.json \

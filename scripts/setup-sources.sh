@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: Apache-2.0
 # Unpacks the third-party C sources into .deps/. Wherever one comes from, it must match its hash.
+# With the argument "host", only those that the host engine needs.
 set -eu
 . scripts/common.sh
 
@@ -85,4 +86,4 @@ p256() {
 make_scratch
 tarball mbedtls mbedtls_3.6.6.orig.tar.bz2 $MBEDTLS_URL $MBEDTLS_SHA256
 tarball tinycbor tinycbor_0.6.1.orig.tar.gz $TINYCBOR_URL $TINYCBOR_SHA256
-p256
+[ "${1-}" = host ] || p256

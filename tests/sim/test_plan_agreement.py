@@ -66,6 +66,6 @@ def test_a_node_joins_just_above_the_planned_start_voltage_and_not_below(
         path.write_text(PAIR.replace("leaf}", f"leaf, supply: {supply}, restart: 1.9V}}}}"))
         words = ["sim", str(path), "--engine=host", "--set=duration=5min", f"--out={tmp_path}"]
         assert main(words) == 0
-        held_back = "The harvest gate kept leaf from joining" in capsys.readouterr().out
+        held_back = "never joined: the harvest gate" in capsys.readouterr().out
         summary = json.loads((tmp_path / "summary.json").read_text())
         assert (summary["keys"]["handshakes"] == 0) == held_back == (full_v < start_v)

@@ -12,7 +12,8 @@ from hopseal.sim import network, runner
 from hopseal.sim.console import History
 from hopseal.sim.latency import Latency
 from hopseal.sim.scenario import Scenario
-from hopseal.sim.summary import Keys, Readings, Run, Summary, summarise
+from hopseal.sim.run import Run
+from hopseal.sim.summary import Keys, Readings, Summary, summarise
 from hopseal.sim.timeline import Timeline
 
 SINK, ONE, TWO = (f"024853000000000{n}" for n in (1, 2, 3))

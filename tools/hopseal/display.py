@@ -2,6 +2,9 @@
 """Numbers for people to read."""
 
 import math
+from collections.abc import Sequence
+
+from rich.cells import cell_len, set_cell_size
 
 SHELF_LIFE_S = 10 * 365.25 * 86_400
 """Of a battery for which none is given."""
@@ -38,3 +41,20 @@ def lifetime(seconds: float, capped: bool) -> str:
 def printable(text: str) -> str:
     """A node chooses its own words, which must not steer a terminal."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    """Line up cells, one row to a line, for a table too long to lay out as a whole."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(" ".join(map(set_cell_size, row, widths)).rstrip() for row in rows)
+
+
+def counted(count: int, noun: str, one: str = "", many: str = "") -> str:
+    """Write `1 node` or `2 nodes`, and then the word that agrees with it."""
+    return f"1 {noun}{one}" if count == 1 else f"{count:,} {noun}s{many}"
+
+
+def some(names: Sequence[str], most: int) -> str:
+    """List names, and count those past the first `most`."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -20,6 +20,8 @@ _QUANTITY = re.compile(
     r"([+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]{1,2})?) *((?:[a-z%/][a-z/ ]*2?)?)", re.I
 )
 _LIKE_THOUSANDS = re.compile(r"\+?[1-9][0-9]{0,2}\.[0-9]{2}0")
+_CLOCK = re.compile(r"([0-9]+):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)")
+_TERM = r"([0-9]+(?:\.[0-9]+)?) *((?!e)[a-z]+) *"
 _MAX_CHARACTERS = 48
 _PLAIN = str.maketrans({"\u00b5": "u", "\u03bc": "u", "\u2212": "-"})
 
@@ -103,13 +105,43 @@ def parse_number(text: str, unit: str = "") -> Fraction:
     return Fraction(digits)
 
 
+def _terms(text: str) -> list[tuple[str, str]]:
+    """Give the numbers and units of `5 min`, `1h30min` or `01:30:00`."""
+    plain = text.strip().lower() if len(text) <= _MAX_CHARACTERS else ""
+    if clock := _CLOCK.fullmatch(plain):
+        return list(zip(clock.groups(), ("h", "min", "s"), strict=True))
+    if re.fullmatch("[0-9]+:[0-9]+", plain):
+        raise ValueError(f"{text!r} may be hours or minutes; write 5min, 1h30min or 01:30:00")
+    if re.fullmatch(f"(?:{_TERM}){{2,}}", plain):
+        terms = re.findall(_TERM, plain)
+        sizes = [_TIMES.get(unit, 0) for _, unit in terms]
+        if all(sizes) and sizes != sorted(set(sizes), reverse=True):
+            raise ValueError(f"{text!r} must go from the largest unit to the smallest")
+        return terms
+    return [_split(text, "a number")]
+
+
+def _seconds(text: str) -> Fraction:
+    total = Fraction()
+    for digits, unit in _terms(text):
+        value, size = Fraction(digits), _TIMES.get(unit.lower(), 0)
+        if value and not size:
+            raise ValueError(f"{text!r} needs one of the units ms, s, min, h or d")
+        total += value * Fraction(round(size * units.SECOND), units.SECOND)
+    return total
+
+
+def refuse_thousands(text: str) -> None:
+    """For a place where a point may group thousands, such as a table with decimal commas."""
+    if grouped := re.match(r"\+?([1-9][0-9]{0,2})\.([0-9]{3})(?![0-9.])(.{0,16})", text):
+        whole, rest, unit = grouped.groups()
+        fraction = f"{whole}.{rest.rstrip('0') if rest.endswith('0') else rest + '0'}".rstrip(".")
+        raise ValueError(f"{text[:48]!r} is ambiguous: write {whole}{rest}{unit} or {fraction}{unit}")
+
+
 def parse_time(text: str) -> int:
     """Give a time exactly, in whole microseconds. Only zero may go without a unit."""
-    digits, unit = _split(text, "a number")
-    value, size = Fraction(digits), _TIMES.get(unit.lower(), 0)
-    if value and not size:
-        raise ValueError(f"{text!r} needs one of the units ms, s, min, h or d")
-    micros = value * round(size * units.SECOND)
+    micros = _seconds(text) * units.SECOND
     if micros.denominator != 1:
         raise ValueError(f"{text!r} is finer than a microsecond")
     return int(micros)
@@ -118,7 +150,10 @@ def parse_time(text: str) -> int:
 def parse(text: str, *kinds: Kind, or_zero: bool = False) -> Quantity:
     """Read a positive quantity of one of `kinds`. Only zero needs no unit."""
     examples = " or ".join(repr(kind.example) for kind in kinds)
-    digits, unit = _split(text, f"a quantity such as {examples}")
+    if Kind.TIME in kinds and re.search(r"[0-9]:[0-9]|[0-9] *(?!e)[a-z]+ *[0-9].*[a-z]", text):
+        digits, unit = str(_seconds(text)), "s"
+    else:
+        digits, unit = _split(text, f"a quantity such as {examples}")
     number, unit = float(Fraction(digits)), unit.replace(" ", "")
     kind = next((kind for kind in kinds if unit.lower() in kind.sizes), None)
     if number == 0 and or_zero and (kind or not unit):

@@ -5,7 +5,6 @@ No scalar is given a type here, so `no`, `007` and `1:30` stay as they were type
 lower case.
 """
 
-import codecs
 import difflib
 import re
 from collections.abc import Sequence
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import yaml
 
+from hopseal import textfile
 from hopseal.errors import HopsealError
 
 MAX_BYTES = 1 << 20
@@ -26,13 +26,6 @@ Location = tuple[str | int, ...]
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _MERGE_KEY = "<<"
-# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _SLIPS = (
     (r" *\t", "indent with spaces, not tabs"),
     (r"( *|[^#]*[:-])\xa0", "there is a non-breaking space; type an ordinary one"),
@@ -57,7 +50,7 @@ class Document:
 
 def load(path: Path, keys: Sequence[str] = ()) -> Document:
     """Read a file, or raise HopsealError. Given its top-level `keys`, it may have a title."""
-    text = read_text(path)
+    text = textfile.read(path, MAX_BYTES)
     if keys:
         text = _without_title(text, keys)
     document = Document(path)
@@ -87,40 +80,6 @@ def _error(path: Path, line: int, cause: str) -> HopsealError:
 
 def _line(node: yaml.Node) -> int:
     return int(node.start_mark.line) + 1
-
-
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    if data[1:2] == b"\0":
-        return "utf-16-le"
-    return "utf-16-be" if data[:1] == b"\0" else "utf-8"
-
-
-def read_text(path: Path, max_bytes: int = MAX_BYTES, encoding: str | None = None) -> str:
-    """Read a user's text file in any Unicode encoding, and end its lines with line feeds."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(max_bytes + 1)
-    except OSError as error:
-        raise HopsealError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > max_bytes:
-        raise HopsealError(f"{path}: the file is larger than the limit of {max_bytes >> 20} MiB")
-    encoding = encoding or _encoding(data)
-    try:
-        text = data.decode(encoding)
-    except LookupError:
-        raise HopsealError(f"{encoding!r} is not a known text encoding") from None
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise _error(path, line, "this is not UTF-8 or UTF-16 text; save it as UTF-8") from None
-    # DOS editors end a file with Ctrl-Z.
-    text = text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    if control := yaml.reader.Reader.NON_PRINTABLE.search(text):
-        line = text.count("\n", 0, control.start()) + 1
-        raise _error(path, line, f"the control character {control[0]!r} is not allowed")
-    return text
 
 
 def _check_depth(path: Path, text: str) -> None:

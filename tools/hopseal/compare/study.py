@@ -15,7 +15,7 @@ from hopseal.radio import Radio
 from hopseal.settings import Objective
 from hopseal.sim import images
 from hopseal.sim.scenario import Scenario
-from hopseal.sim.summary import IN_FLIGHT_US
+from hopseal.sim.fates import IN_FLIGHT_US
 
 FORMAT_VERSION = 1
 GOOD_FIXED_DELIVERY = 0.99

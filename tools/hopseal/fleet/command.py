@@ -13,10 +13,8 @@ from ipaddress import IPv6Address, IPv6Network
 from pathlib import Path
 
 from pydantic import ValidationError
-from rich.console import Console
-from rich.text import Text
 
-from hopseal import eui64, fields, quantities, units
+from hopseal import display, eui64, fields, quantities, units
 from hopseal.arguments import checked
 from hopseal.authority import MAX_REVOKED, Authority, Role
 from hopseal.errors import HopsealError
@@ -35,7 +33,6 @@ from hopseal.fleet import (
 from hopseal.fleet.folder import Folder
 from hopseal.fleet.inventory import WAYS_TO_NAME, Entry, Inventory
 from hopseal.fleet.link import Link
-from hopseal.fleet.view import plain_table
 from hopseal.gateway import identity
 from hopseal.gateway.files import kept_prefix
 from hopseal.gateway.router import node_address
@@ -139,7 +136,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
     parser = add("monitor", _monitor, "watch the network from the sink's serial port")
     _add_port(parser, "port")
-    parser.add_argument("--out", type=Path, metavar="FILE", help="append readings to this file")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="append readings to this file; - is standard output")
     parser.add_argument("--format", choices=("jsonl", "csv"), help="default: by the file's suffix")
     parser.add_argument(
         "--states", type=Path, metavar="FILE", help="append each silence and return to this file"
@@ -277,10 +274,8 @@ def _list(args: argparse.Namespace) -> None:
             for row in rows
         )
     else:
-        table = plain_table(_LISTED[:-2])
-        for row in rows:
-            table.add_row(*(Text(str(row[key])) for key in _LISTED[:-2]))
-        Console(width=None if sys.stdout.isatty() else 200).print(table)
+        headings = _LISTED[:-2]
+        print(display.columns([headings, *([str(row[key]) for key in headings] for row in rows)]))
 
 
 def _address(prefix: IPv6Network | None, entry: Entry) -> IPv6Address | None:

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from hopseal import eui64, fields, yamlfile
+from hopseal import eui64, fields, quantities, textfile
 from hopseal.authority import Role
 from hopseal.errors import HopsealError
+from hopseal.fleet import files
 from hopseal.settings import Setting, Settings
 
 MAX_BYTES = 8 << 20
@@ -23,9 +24,16 @@ _MAX_LINE = 4096
 _DELIMITERS = ",;\t|"
 _ADDRESS, _NAME, _ROLE, _NOTES = "eui64", "name", "role", "notes"
 _KEYS = [_ADDRESS, _NAME, _ROLE, _NOTES, *Settings.key_names()]
+_STATE = "state"
 _COLUMNS = (
     {key.replace("_", ""): key for key in _KEYS}
     | dict.fromkeys(("eui", "address", "mac", "macaddress"), _ADDRESS)
+    | dict.fromkeys(("ieee", "ieeeaddr", "ieeeaddress", "extendedaddress", "deveui"), _ADDRESS)
+    | dict.fromkeys(("devicename", "nodename", "friendlyname"), _NAME)
+    | dict.fromkeys(("type", "devicetype", "nodetype"), _ROLE)
+    # From `hopseal list --format csv` and from a manifest.
+    | dict.fromkeys(("serial", "method", "issued", "file"), _NOTES)
+    | {_STATE: _STATE}
     | dict.fromkeys(("note", "comment", "comments", "remarks", "description", "location"), _NOTES)
 )
 _ROLES = {role.name.lower(): role for role in Role}
@@ -42,7 +50,7 @@ class Device:
 
 def read(path: Path, role: Role = Role.ROUTER, encoding: str | None = None) -> list[Device]:
     """Give every row, or raise HopsealError with the line and cause of the first fault."""
-    text = yamlfile.read_text(path, MAX_BYTES, encoding)
+    text = textfile.read(path, MAX_BYTES, encoding)
     rows = list(_rows(path, text.split("\n")))
     if not rows:
         raise HopsealError(f"{path}: there is no device below the header")
@@ -75,6 +83,8 @@ def _device(line: int, row: dict[str, str], default_role: Role) -> Device:
         raise ValueError("the EUI-64 is missing")
     # Both are ways to tell a spreadsheet that a cell is text.
     address = eui64.parse(re.sub(r'^="(.*)"$', r"\1", row[_ADDRESS]).removeprefix("'"))
+    if row.get(_STATE, "").lower() == "revoked":
+        raise ValueError("this device is revoked; delete its row, or its state to let it back in")
     role = row.get(_ROLE, "")[:80].lower()
     if role and role not in _ROLES:
         raise ValueError(f"the role {role!r} is not known{fields.suggest(role, _ROLES)}")
@@ -82,7 +92,7 @@ def _device(line: int, row: dict[str, str], default_role: Role) -> Device:
     return Device(
         line,
         address,
-        fields.node_name(row.get(_NAME) or address.hex(":")),
+        fields.node_name(files.uncell(row.get(_NAME, "")) or address.hex(":")),
         _ROLES.get(role, default_role),
         Settings.model_validate(given).stored() if given else {},
     )
@@ -130,6 +140,17 @@ def _columns(headings: list[str]) -> list[str]:
     return keys
 
 
+def _check_cells(keys: list[str], cells: list[str], delimiter: str) -> None:
+    for column, cell in enumerate(cells):
+        key = keys[column] if column < len(keys) else ""
+        # pandas and R write each row's number in a first column that has no heading.
+        if cell and not key and not (column == 0 and re.fullmatch("[0-9]{1,6}", cell)):
+            raise ValueError(f"{cell[:80]!r} is in a column that has no heading")
+        # A spreadsheet that does not separate by commas may have them as its decimal mark.
+        if key in Settings.model_fields and delimiter != ",":
+            quantities.refuse_thousands(cell)
+
+
 def _rows(path: Path, lines: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
     index, delimiter, headings = _find_header(path, lines)
     line = index + 1
@@ -147,9 +168,7 @@ def _rows(path: Path, lines: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
             cells = [cell.strip() for cell in raw]
             repeats_header = cells == [heading.strip() for heading in headings]
             if any(cells) and not repeats_header:
-                for column, cell in enumerate(cells):
-                    if cell and not (column < len(keys) and keys[column]):
-                        raise ValueError(f"{cell[:80]!r} is in a column that has no heading")
+                _check_cells(keys, cells, delimiter)
                 row = dict(zip(keys, cells, strict=False))
                 if _ROLE in keys and _ROLE not in row and row.get(_NAME, "").lower() in _ROLES:
                     raise ValueError(f"the row is short, so {row[_NAME]!r} is its name, not a role")

@@ -2,12 +2,14 @@
 """Files that are whole or absent, and cells that stay text."""
 
 import os
+import sys
 from pathlib import Path
 from typing import TextIO
 
 from hopseal.errors import HopsealError
 
 OWNER_ONLY_FOLDER = 0o700
+STANDARD_OUTPUT = Path("-")
 
 
 def write_private(path: Path, data: bytes, *, sync: bool = True) -> None:
@@ -41,6 +43,10 @@ def replace(path: Path, data: bytes) -> None:
 def open_to_append(path: Path, start: str, what: str, header: str = "") -> TextIO:
     """Open a file of lines, which must be empty or begin with `start`. A new one gets `header`."""
     opening = header
+    if path == STANDARD_OUTPUT:
+        file = open(os.dup(sys.stdout.fileno()), "w", buffering=1, encoding="utf-8", newline="")  # noqa: SIM115
+        file.write(header)
+        return file
     if path.is_file() and path.stat().st_size > 0:
         with path.open("rb") as old:
             if not old.read(100).decode("utf-8-sig", "replace").startswith(start):
@@ -56,3 +62,8 @@ def open_to_append(path: Path, start: str, what: str, header: str = "") -> TextI
 def cell(text: str) -> str:
     """Keep a spreadsheet from running a name as a formula."""
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def uncell(text: str) -> str:
+    """Undo `cell`."""
+    return text[1:] if cell(text[1:]) == text else text

@@ -15,7 +15,7 @@ from rich.text import Text
 from hopseal import signed
 from hopseal.errors import HopsealError
 from hopseal.events import Event, address_in
-from hopseal.fleet import push, reconcile, remote
+from hopseal.fleet import files, push, reconcile, remote
 from hopseal.fleet.folder import Folder
 from hopseal.fleet.inventory import Inventory, timestamp
 from hopseal.fleet.journal import Journal
@@ -303,7 +303,7 @@ class Monitor:
 
 def run(folder: Folder, options: Options) -> None:
     """Show news as it comes, above a live table on a terminal. The whole table ends the output."""
-    console = Console()
+    console = Console(stderr=files.STANDARD_OUTPUT in (options.out, options.states))
     if not console.is_terminal:
         console.width = 200
     end = math.inf if options.duration is None else time.monotonic() + options.duration
@@ -323,7 +323,7 @@ def run(folder: Folder, options: Options) -> None:
         monitor = Monitor(folder, options, recorder, tell, journal)
         stack.callback(monitor.close)
         tell(f"Listening on {monitor.way}; Ctrl-C ends")
-        live = Live(console=console, auto_refresh=False, transient=True)
+        live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
         with contextlib.suppress(KeyboardInterrupt), live:
             running = True
             while running:

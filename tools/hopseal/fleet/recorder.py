@@ -29,7 +29,7 @@ class Recorder:
 
     def latest(self) -> Iterator[Reading]:
         """Give the readings at the end of the file, and pass over any line that is damaged."""
-        if not self._path.is_file():
+        if self._path == files.STANDARD_OUTPUT or not self._path.is_file():
             return
         with self._path.open("rb") as file:
             file.seek(max(0, self._path.stat().st_size - _RECALLED_BYTES))

@@ -10,16 +10,22 @@ from rich.console import Console
 
 from hopseal import quantities
 from hopseal.errors import HopsealError
-from hopseal.planning import library, options, parts, table
+from hopseal.planning import library, network, options, parts, table
 from hopseal.planning.harvest import Harvester
 from hopseal.planning.library import Entry, Library
 from hopseal.planning.model import Request, make_plan
 from hopseal.planning.parts import Battery, Board, Radio, Standard
 from hopseal.planning.protocol import Schedule
 from hopseal.quantities import DAY, Kind
+from hopseal.sim.scenario import Scenario
 
-ABOUT = "model a node's energy and lifetime"
+ABOUT = "model the energy and life of a node, or of each node of a scenario"
 
+_FROM_SCENARIO = (
+    *("reading_interval", "sign_interval", "key_update_interval", "handshake_interval"),
+    *("security_level", "dbm", "forwards", "poll_interval", "wake_interval"),
+)
+_FOR_ONE_NODE = ("no_network", "capacitor", "budget", "deadline", "plot", "operations")
 _NEEDS_CAPACITOR = (
     "capacitor_voltage",
     "overhead",
@@ -75,7 +81,7 @@ def _battery(
 def _schedule(args: argparse.Namespace, radio: Entry[Radio] | None) -> Schedule | None:
     """A board whose radio cannot carry Hopseal has no network, unless an option asks for one."""
     names = (field.name for field in dataclasses.fields(Schedule))
-    given = {n: value for n in names if (value := getattr(args, n.removesuffix("_s"))) is not None}
+    given = {n: value for n in names if (value := vars(args).get(n.removesuffix("_s"))) is not None}
     if args.no_network and given:
         raise HopsealError(f"{_flag(next(iter(given)))} does not go with --no-network")
     if args.wake_interval:
@@ -120,7 +126,7 @@ def _request(args: argparse.Namespace, shelf: Library) -> Request:
         schedule=_schedule(args, radio),
         sign_interval_s=args.sign_interval or 0,
         algorithm=args.algorithm,
-        dbm=args.dbm,
+        dbm=args.dbm or 0,
         voltage_v=args.voltage,
         clock_hz=args.clock,
         sleep=args.sleep,
@@ -128,6 +134,8 @@ def _request(args: argparse.Namespace, shelf: Library) -> Request:
         operation=args.operation,
         budget_j=args.budget,
         deadline_s=args.deadline,
+        celsius=args.temperature,
+        sensor=args.sensor,
     )
 
 
@@ -144,11 +152,30 @@ def _list(shelf: Library, as_json: bool) -> None:
         Console().print(table.grid([each.title() for each in headings], rows, words=3))
 
 
+def _plan_network(args: argparse.Namespace, shelf: Library) -> None:
+    for name in _FROM_SCENARIO:
+        if getattr(args, name) is not None:
+            raise HopsealError(f"the scenario gives what {_flag(name)} would; change it with --set")
+    for name in _FOR_ONE_NODE:
+        if getattr(args, name):
+            raise HopsealError(f"{_flag(name)} is for one node, and does not go with a scenario")
+    request = _request(args, shelf)
+    # A fault in the hardware is found here, before the simulation.
+    make_plan(request)
+    plan = network.make(Scenario(args.scenario, args.set), request)
+    print(json.dumps(dataclasses.asdict(plan), indent=2) if args.json else table.of_network(plan))
+
+
 def _plan(args: argparse.Namespace) -> None:
     shelf = Library(args.data)
     if args.list:
         _list(shelf, args.json)
         return
+    if args.scenario:
+        _plan_network(args, shelf)
+        return
+    if args.set:
+        raise HopsealError("--set needs a scenario")
     request = _request(args, shelf)
     plan = make_plan(request)
     if args.plot:
@@ -159,6 +186,6 @@ def _plan(args: argparse.Namespace) -> None:
     if args.json:
         print(json.dumps(dataclasses.asdict(plan), indent=2))
     else:
-        Console(highlight=False).print(table.render(plan))
+        Console(highlight=False).print(table.render(plan, operations=args.operations))
     if args.plot:
         print(f"Plot: {args.plot}", file=sys.stderr if args.json else sys.stdout)

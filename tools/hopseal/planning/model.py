@@ -3,6 +3,8 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from hopseal import fields
 from hopseal.display import duration, figure, si
 from hopseal.errors import HopsealError
@@ -39,6 +41,9 @@ class Request:
     operation: str = "sign"
     budget_j: float | None = None
     deadline_s: float | None = None
+    celsius: float | None = None
+    sensor: Quantity | None = None
+    """The energy or the charge of one measurement."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,19 @@ class Plan:
     harvest: Harvest | None
     clock: Choice | None
     warnings: list[str]
+    temperature_c: float | None = None
+
+
+def cold_share(battery: Battery, celsius: float | None) -> float:
+    """The share of its energy that a battery gives at this temperature."""
+    if celsius is None or celsius >= parts.ROOM_CELSIUS:
+        return 1
+    if not battery.cold:
+        raise HopsealError("--temperature needs a battery whose file has 'cold'; see --list")
+    if celsius < min(battery.cold):
+        raise HopsealError(f"the battery is not made for less than {min(battery.cold):g} C")
+    temperatures, shares = zip(*sorted(battery.cold.items()), (parts.ROOM_CELSIUS, 1), strict=True)
+    return float(np.interp(celsius, temperatures, shares))
 
 
 def battery_joules(battery: Battery, volts: float, min_volts: float = 0) -> float:
@@ -173,6 +191,13 @@ class _Node:
             )
         return work
 
+    def sensor_watts(self) -> float:
+        sensor, schedule = self._request.sensor, self._request.schedule
+        interval_s = schedule.reading_interval_s if schedule else self._request.sign_interval_s
+        if not (sensor and interval_s):
+            return 0
+        return sensor.value * (self.cpu.volts if sensor.kind is Kind.PULSE else 1) / interval_s
+
     def gated_joules(self) -> dict[str, float]:
         """The energy of each operation that waits for the capacitor."""
         link = Link(self._request.schedule) if self._request.schedule else None
@@ -215,11 +240,13 @@ def make_plan(request: Request) -> Plan:
     standing = {
         "sleep": node.sleep_w * max(0, 1 - radio_on - total.cpu - total.crypto),
         "leakage": request.leakage_a * volts,
+        "sensor": node.sensor_watts(),
     }
     load_w = sum(by_state.values()) + sum(standing.values())
     name, battery = request.battery or (None, None)
     if battery:
         usable_j = battery_joules(battery, volts, node.cpu.min_volts)
+        usable_j *= cold_share(battery, request.celsius)
         standing["self-discharge"] = battery.self_discharge * battery_joules(battery, volts)
     by_activity, by_state = (_largest_first(each | standing) for each in (by_activity, by_state))
     power_w = sum(by_state.values())
@@ -270,6 +297,7 @@ def make_plan(request: Request) -> Plan:
         harvest=harvested,
         clock=clock,
         warnings=warnings,
+        temperature_c=request.celsius,
     )
 
 

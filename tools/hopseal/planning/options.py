@@ -72,10 +72,22 @@ def _hardware(parser: argparse.ArgumentParser) -> None:
         metavar="TIME",
         help="caps the lifetime (default: the battery's, or 10 years)",
     )
+    add(
+        "--temperature",
+        type=checked(parts.parse_celsius),
+        metavar="CELSIUS",
+        help="a cold battery gives less, as with --temperature=-20",
+    )
+    add(
+        "--sensor",
+        type=checked(lambda text: quantities.parse(text, Kind.ENERGY, Kind.PULSE)),
+        metavar="COST",
+        help="of each reading, such as 50uJ or 20uC",
+    )
 
 
 def _workload(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("workload")
+    group = parser.add_argument_group("workload, without a scenario")
     add = group.add_argument
     interval = partial(add, metavar="TIME", type=_value(Kind.TIME))
     or_never = _value(Kind.TIME, or_zero=True)
@@ -87,7 +99,6 @@ def _workload(parser: argparse.ArgumentParser) -> None:
     add(
         "--dbm",
         type=checked(parts.parse_dbm),
-        default=0,
         help="rounded down to a level (default 0)",
     )
     add("--algorithm", metavar="NAME", help="default: the board's first")
@@ -133,6 +144,21 @@ def _clock(parser: argparse.ArgumentParser) -> None:
 
 def add_all(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
+    add(
+        "scenario",
+        type=Path,
+        nargs="?",
+        metavar="SCENARIO.yaml",
+        help="give the life of each of its nodes (default: model one node)",
+    )
+    add(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change the scenario, as for `hopseal sim`; may be repeated",
+    )
+    add("--operations", action="store_true", help="also show the operations per battery")
     add("--list", action="store_true", help="show the boards, radios and batteries")
     add("--json", action="store_true", help="print JSON, in SI units")
     add("--plot", type=checked(_plot_path), metavar="FILE", help="write a .png, .svg or .pdf")

@@ -15,6 +15,7 @@ from hopseal.quantities import Kind, Quantity, parse, parse_number
 FORMAT_VERSION = 1
 MAX_TEXT = 500
 MAX_ENTRIES = 64
+ROOM_CELSIUS = 20
 
 _BITS_PER_SECOND = 250_000
 
@@ -141,6 +142,31 @@ def radio_joules_per_bit(draw: Quantity, volts: float) -> float:
     return radio_watts(draw, volts) / _BITS_PER_SECOND
 
 
+def parse_celsius(text: str) -> float:
+    celsius = float(parse_number(text.replace("\N{DEGREE SIGN}", ""), "C"))
+    if not -60 <= celsius <= 85:
+        raise ValueError(f"{text!r} must be from -60 to 85 C")
+    return celsius
+
+
+def _cold(value: object) -> dict[float, float]:
+    if not (isinstance(value, dict) and 0 < len(value) <= MAX_ENTRIES):
+        raise ValueError(f"expected 1 to {MAX_ENTRIES} temperatures, such as '-20 C: 60%'")
+    shares: dict[float, float] = {}
+    for key, text in value.items():
+        try:
+            celsius = parse_celsius(key)
+            percent = parse_number(text if isinstance(text, str) else "", "%")
+            if celsius >= ROOM_CELSIUS or celsius in shares:
+                raise ValueError(f"each temperature must be below {ROOM_CELSIUS} C, and given once")
+            if not 1 <= percent <= 100:
+                raise ValueError(f"{text!r} must be from 1% to 100%")
+        except ValueError as error:
+            raise NestedError((key,), f"cold: {error}") from None
+        shares[celsius] = float(percent / 100)
+    return shares
+
+
 class Battery(Part):
     FOLDER = "batteries"
 
@@ -149,6 +175,8 @@ class Battery(Part):
     empty: Volts | None = None
     self_discharge: Annotated[float, _value(Kind.PER_YEAR, or_zero=True)] = 0
     shelf_life: Annotated[float, _value(Kind.TIME)] = SHELF_LIFE_S
+    cold: Annotated[dict[float, float], BeforeValidator(_cold)] = {}  # noqa: RUF012
+    """The share of its energy that it gives at each temperature."""
 
     @model_validator(mode="after")
     def _falls(self) -> "Battery":

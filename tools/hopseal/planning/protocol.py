@@ -85,6 +85,8 @@ class Schedule:
     """Above zero for a sleeping router, which does not poll."""
     forwards: int = 0
     """How many nodes send their readings and their status through this one."""
+    forwarded_per_s: float | None = None
+    """Their readings, if they do not read as often as this one."""
 
     @property
     def sleeps(self) -> bool:
@@ -168,12 +170,13 @@ class Link:
         return look * (1 / LOOK_INTERVAL_S) + noise
 
     def _forwarding(self) -> Work:
-        """Each second's work for one node further out."""
+        """Each second's work for the nodes further out."""
         s = self._schedule
+        alike = s.forwards / s.reading_interval_s if s.reading_interval_s else 0
         reading = frames.reading_psdu(_TYPICAL_SEQUENCE, self._level)
         rates = {
-            reading: 1 / s.reading_interval_s if s.reading_interval_s else 0,
-            self._psdu(STATUS_BYTES): 1 / STATUS_INTERVAL_S,
+            reading: alike if s.forwarded_per_s is None else s.forwarded_per_s,
+            self._psdu(STATUS_BYTES): s.forwards / STATUS_INTERVAL_S,
         }
         return sum(((_take(n) + _send(n)) * rate for n, rate in rates.items()), Work())
 
@@ -188,7 +191,7 @@ class Link:
             "signed readings": self.signed_reading() * signed_per_s,
             "polls": poll * (1 / MEAN_POLL_GAP / s.poll_interval_s if s.poll_interval_s else 0),
             "status": status * (1 / STATUS_INTERVAL_S),
-            "forwarding": self._forwarding() * s.forwards,
+            "forwarding": self._forwarding(),
             "key updates": self.key_update() * (1 / MEAN_KEY_AGE / s.key_update_interval_s),
             "handshakes": handshake * (1 / MEAN_KEY_AGE / s.handshake_interval_s),
         }

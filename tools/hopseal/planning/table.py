@@ -8,9 +8,10 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from hopseal.display import duration, figure, lifetime, si
+from hopseal.display import columns, duration, figure, lifetime, si
 from hopseal.planning.harvest import Harvest
 from hopseal.planning.model import Plan
+from hopseal.planning.network import NetworkPlan, NodePlan
 from hopseal.planning.processor import Choice
 from hopseal.quantities import DAY
 
@@ -48,6 +49,10 @@ def _workload(plan: Plan) -> str:
     return ", ".join(habits).capitalize() + "."
 
 
+def _battery(plan: Plan) -> str:
+    return str(plan.battery) + ("" if plan.temperature_c is None else f" at {plan.temperature_c:g} C")
+
+
 def _summary(plan: Plan) -> Iterator[Text]:
     setup = [si(plan.voltage_v, "V"), plan.algorithm]
     if plan.clock_hz:
@@ -58,7 +63,7 @@ def _summary(plan: Plan) -> Iterator[Text]:
     if plan.lifetime_s and plan.usable_j:
         lasts = lifetime(plan.lifetime_s, bool(plan.lifetime_capped))
         hours = "" if plan.lifetime_capped else f" ({figure(plan.lifetime_s / 3600)} h)"
-        store = f"{plan.battery}, with {figure(plan.usable_j)} J usable"
+        store = f"{_battery(plan)}, with {figure(plan.usable_j)} J usable"
         yield Text(f"Lifetime: {lasts}{hours} on {store}", style="bold")
     draw = f"Mean draw: {si(plan.power_w, 'W')} ({si(plan.power_w / plan.voltage_v, 'A')})"
     on = f"; radio on {figure(100 * plan.radio_on_fraction)}% of the time" if plan.schedule else ""
@@ -122,12 +127,13 @@ def _clock(choice: Choice) -> Table:
     return grid(("Within the limit", "Clock", "Voltage", "Time", "Energy"), rows)
 
 
-def render(plan: Plan) -> Group:
+def render(plan: Plan, *, operations: bool = False) -> Group:
     parts: list[RenderableType] = [*_summary(plan)]
     if plan.power_w:
         parts += [_GAP, _breakdown("Activity", plan.by_activity_w, plan.power_w)]
         parts += [_GAP, _breakdown("State", plan.by_state_w, plan.power_w)]
-    parts += [_GAP, _operations(plan)]
+    if operations:
+        parts += [_GAP, _operations(plan)]
     if plan.harvest:
         parts += [_GAP, *_harvest(plan.harvest)]
     if plan.clock:
@@ -135,3 +141,29 @@ def render(plan: Plan) -> Group:
     if plan.warnings:
         parts += [_GAP, *(Text(f"Warning: {each}", style="yellow") for each in plan.warnings)]
     return Group(*parts)
+
+
+def _row(node: NodePlan) -> list[str]:
+    plan = node.plan
+    if not (plan and plan.schedule):
+        return [node.role, "-", "-", "-", "-", "on mains" if node.role == "sink" else "never joined", ""]
+    return [
+        node.role,
+        node.parent or "-",
+        str(plan.schedule.forwards),
+        f"{plan.dbm} dBm",
+        si(plan.power_w / plan.voltage_v, "A"),
+        lifetime(plan.lifetime_s, bool(plan.lifetime_capped)) if plan.lifetime_s else "-",
+        next(iter(plan.by_activity_w)),
+    ]
+
+
+def of_network(network: NetworkPlan) -> str:
+    headings = ["Node", "Role", "Parent", "Below", "Power", "Current", "Lasts", "Most goes to"]
+    text = columns([headings, *([name, *_row(node)] for name, node in network.nodes.items())])
+    plans = {name: node.plan for name, node in network.nodes.items() if node.plan and node.plan.lifetime_s}
+    if not plans:
+        return text
+    name, first = min(plans.items(), key=lambda item: item[1].lifetime_s or 0)
+    lasts = lifetime(first.lifetime_s or 0, bool(first.lifetime_capped))
+    return f"The first battery to run out is {name}'s, after {lasts}.\nModelled for {first.board} on {_battery(first)}.\n\n{text}"

@@ -7,7 +7,7 @@ from functools import cache
 from hopseal.compare.channel import path_loss_db, shadowing_db
 from hopseal.report.axis import TimeAxis
 from hopseal.sim import plan
-from hopseal.sim.summary import Run
+from hopseal.sim.run import Run
 
 
 @cache

@@ -4,7 +4,7 @@
 from dataclasses import dataclass
 
 from hopseal.report.axis import TimeAxis
-from hopseal.sim.summary import IN_FLIGHT_US, Run
+from hopseal.sim.fates import Fates
 
 _COLUMNS = 60
 
@@ -15,24 +15,11 @@ class Delivery:
     delivered: list[int]
 
 
-def count(run: Run) -> Delivery:
-    values = run.scenario.values
-    axis = TimeAxis(values.duration, _COLUMNS)
-    arrived = {
-        report[1:]
-        for history, node in zip(run.histories, run.scenario.nodes, strict=True)
-        if node.collects
-        for report in history.reported
-    }
+def count(fates: Fates, duration_us: int) -> Delivery:
+    axis = TimeAxis(duration_us, _COLUMNS)
     delivery = Delivery([0] * _COLUMNS, [0] * _COLUMNS)
-    for node, history in zip(run.nodes, run.histories, strict=True):
-        if run.scenario.nodes[node.index].foreign:
-            continue
-        address, end_us = node.eui64.hex(), values.duration - IN_FLIGHT_US
-        end_us = min(end_us, run.timeline.revoked_at.get(node.index, end_us))
-        for time_us, boot, sequence in history.made:
-            if values.measure_from <= time_us < end_us:
-                column = axis.column(time_us)
-                delivery.made[column] += 1
-                delivery.delivered[column] += (address, boot, sequence) in arrived
+    for fate in fates.of_members():
+        column = axis.column(fate.made_us)
+        delivery.made[column] += 1
+        delivery.delivered[column] += fate.cause is None
     return delivery

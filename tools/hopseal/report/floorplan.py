@@ -2,11 +2,13 @@
 """Lays out the nodes where they stand at the end, one panel for each floor, and their tree."""
 
 import math
-from collections import defaultdict
 from dataclasses import dataclass
 
+from hopseal.report import labels
+from hopseal.report.labels import Label
 from hopseal.sim import plan
-from hopseal.sim.summary import Run, Summary
+from hopseal.sim.run import Run
+from hopseal.sim.summary import NodeSummary, Summary
 
 WIDTH = 640
 _TALLEST, _MARGIN = 640, 38
@@ -37,36 +39,21 @@ class FloorPlan:
     """Each floor's number and its top left corner."""
     dots: list[Dot]
     edges: list[Edge]
-    labelled: bool
-    ruler: tuple[float, float] | None
-    """A round number of metres, and its length in the picture. None if nodes have no positions."""
+    labels: list[Label]
+    ruler: tuple[float, float]
+    """A round number of metres, and its length in the picture."""
 
 
-def _by_depth(summary: Summary) -> list[plan.Position]:
-    """Draw the tree from the top down, for nodes that have no positions."""
-    children = defaultdict(list)
-    for name, node in summary.nodes.items():
-        children[node.parent].append(name)
-    row = [name for name, node in summary.nodes.items() if node.role == "sink"]
-    rows, left = [], dict.fromkeys(summary.nodes)
-    while row:
-        rows.append(row)
-        for name in row:
-            del left[name]
-        row = [child for name in row for child in children[name] if child in left]
-    rows.append(list(left))
-    width = max(*map(len, rows), len(rows))
-    places = {
-        name: plan.Position((column + 0.5) * width / len(row), -depth, 0)
-        for depth, row in enumerate(rows)
-        for column, name in enumerate(row)
-    }
-    return [places[name] for name in summary.nodes]
+def style_of(node: NodeSummary) -> str:
+    if "parent" in node.unknown:
+        return "unknown"
+    if node.role != "sink" and node.parent is None:
+        return "out"
+    return "dozing" if node.wake_interval_s else node.role
 
 
 def draw(run: Run, summary: Summary) -> FloorPlan:
-    to_scale = all(node.at for node in run.scenario.nodes)
-    places = [node.position for node in run.nodes] if to_scale else _by_depth(summary)
+    places = [node.position for node in run.nodes]
     for action in run.timeline.actions:
         if isinstance(action, plan.Move):
             places[action.node] = action.position
@@ -89,21 +76,21 @@ def draw(run: Run, summary: Summary) -> FloorPlan:
         left, top = corners[place.floor]
         x = left + width / 2 + (place.x - west - across / 2) * scale
         y = top + margin + (north - place.y) * scale
-        style = node.role if node.role == "sink" or node.parent is not None else "out"
-        style = "dozing" if style == "router" and node.wake_interval_s else style
-        style = "unknown" if "parent" in node.unknown else style
-        dots[name], floor_of[name] = Dot(name, style, round(x, 1), round(y, 1)), place.floor
+        dots[name] = Dot(name, style_of(node), round(x, 1), round(y, 1))
+        floor_of[name] = place.floor
+    named = [(dot.name, dot.x, dot.y) for dot in dots.values() if len(dots) <= _MOST_LABELS]
+    captions = [(x, y, x + 64, y + 20) for x, y in corners.values()]
     metres = 10.0 ** math.floor(math.log10(WIDTH / 3 / scale))
     return FloorPlan(
         height=round(rows * height, 1),
         panel_size=(round(width, 1), round(height, 1)),
-        panels=[(floor, round(x, 1), round(y, 1)) for floor, (x, y) in corners.items() if to_scale],
+        panels=[(floor, round(x, 1), round(y, 1)) for floor, (x, y) in corners.items()],
         dots=list(dots.values()),
         edges=[
             Edge(dots[name], dots[node.parent], floor_of[name] != floor_of[node.parent])
             for name, node in summary.nodes.items()
             if node.parent is not None
         ],
-        labelled=len(dots) <= _MOST_LABELS,
-        ruler=(metres, round(metres * scale, 1)) if to_scale else None,
+        labels=labels.place(named, (0, 0, WIDTH, rows * height), captions),
+        ruler=(metres, round(metres * scale, 1)),
     )

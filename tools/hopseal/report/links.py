@@ -8,7 +8,7 @@ from pathlib import Path
 from hopseal.report.axis import TimeAxis, dashes
 from hopseal.report.channel import Margins
 from hopseal.sim.console import read_events
-from hopseal.sim.summary import Run
+from hopseal.sim.run import Run
 
 MOST_LINKS = 1000
 POWER_DBM = (-40, 8)

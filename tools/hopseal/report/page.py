@@ -6,9 +6,9 @@ from pathlib import Path
 import jinja2
 
 from hopseal import display
-from hopseal.report import delivery, floorplan, links
+from hopseal.report import delivery, floorplan, links, outages, tree
+from hopseal.sim import figures
 from hopseal.sim.runner import REPORT_HTML, Result
-from hopseal.sim.summary import Run, Summary
 from hopseal.units import SECOND
 
 _CAUSES = {
@@ -24,11 +24,13 @@ def write_report(result: Result, out_dir: Path) -> Path:
     """Write the report of the run whose files are in `out_dir`, beside them."""
     path = out_dir / REPORT_HTML
     # A file name need not be valid UTF-8, and the title is one.
-    path.write_text(_render(result.run, result.summary, out_dir), "utf-8", "replace")
+    path.write_text(_render(result, out_dir), "utf-8", "replace")
     return path
 
 
-def _render(run: Run, summary: Summary, out_dir: Path) -> str:
+def _render(result: Result, out_dir: Path) -> str:
+    run, summary, values = result.run, result.summary, result.run.scenario.values
+    placed = all(node.at for node in run.scenario.nodes)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("hopseal", "report"),
         autoescape=True,
@@ -39,17 +41,22 @@ def _render(run: Run, summary: Summary, out_dir: Path) -> str:
     environment.filters |= {
         "si": display.si,
         "duration": display.duration,
-        "lifetime": display.lifetime,
+        "some": display.some,
     }
     return environment.get_template("report.html.jinja").render(
         title=run.scenario.path.stem,
-        seconds=run.scenario.values.duration / SECOND,
+        description=values.description,
+        seconds=values.duration / SECOND,
+        figures=figures,
         summary=summary,
-        plan=floorplan.draw(run, summary),
+        plan=floorplan.draw(run, summary) if placed else None,
+        tree=None if placed else tree.draw(summary),
+        bars=outages.bars(run, result.fates),
+        bar_columns=outages.COLUMNS,
         plan_width=floorplan.WIDTH,
         history=links.LinkHistory(run, out_dir),
         power_range=links.POWER_DBM,
         margin_range=links.MARGIN_DB,
-        delivery=delivery.count(run),
+        delivery=delivery.count(result.fates, values.duration),
         causes=_CAUSES,
     )

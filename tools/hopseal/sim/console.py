@@ -79,6 +79,12 @@ class History:
     ignored_settings: set[str] = field(default_factory=set)
     halted: str | None = None
     parent: str | None = None
+    parents: list[tuple[int, str | None]] = field(default_factory=list)
+    """Each parent that it took, and each time that it left one."""
+    links_up: list[tuple[int, str]] = field(default_factory=list)
+    """When it finished each handshake."""
+    unsent: set[tuple[int, int]] = field(default_factory=set)
+    """Boot and sequence number of each reading for which it had no room."""
     made: list[tuple[int, int, int]] = field(default_factory=list)
     """Time, boot and sequence number of each reading."""
     samples: dict[tuple[int, int], int] = field(default_factory=dict)
@@ -124,12 +130,15 @@ class History:
         match event["event"]:
             case "made":
                 self.made.append((time_us, event["boot"], event["seq"]))
+                if event.get("error") == "queue_full":
+                    self.unsent.add((event["boot"], event["seq"]))
                 if (sample := number_in(event, "sample")) is not None:
                     self.samples[event["boot"], event["seq"]] = sample
             case "reading":
                 self.reported.append((time_us, event["from"], event["boot"], event["seq"]))
             case "link" if event["state"] in ("up", "rekeyed"):
                 self.handshakes[event["peer"]] += 1
+                self.links_up.append((time_us, event["peer"]))
             case "link" if event["state"] == "updated":
                 self.updates[event["peer"]] += 1
             case "signed":
@@ -143,6 +152,7 @@ class History:
                 self._levels[peer] = event["dbm"]
             case "parent":
                 self.parent = event["peer"]
+                self.parents.append((time_us, self.parent))
             case "counters":
                 self.counters = {k: n for k, n in event["counters"].items() if isinstance(n, int)}
             case _:

@@ -7,12 +7,13 @@ from pathlib import Path
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
+from hopseal import shipped
 from hopseal.errors import HopsealError
-from hopseal.sim import bootloader, capacity
+from hopseal.sim import bootloader, capacity, host_build
 from hopseal.sim.scenario import Scenario
 from hopseal.sim.timeline import Sending
 
-_OUT = Path(__file__).resolve().parents[3] / "out"
+_OUT = shipped.SOURCE / "out"
 BARE_IMAGE = _OUT / "bare" / "hopseal.elf"
 HOST_PROGRAM = _OUT / "host" / "hopseal-host"
 
@@ -39,7 +40,8 @@ def checked(image: Path) -> Path:
 def _bare() -> Path:
     if not BARE_IMAGE.is_file():
         raise HopsealError(
-            f"the bare image is not built: {_ADVICE}, or name an image with --firmware"
+            f"the bare image is not built: {_ADVICE}, name an image with --firmware, or "
+            "use --engine host"
         )
     return checked(BARE_IMAGE)
 
@@ -80,9 +82,10 @@ def for_host(scenario: Scenario, default: Path | None) -> list[Path]:
             for key in sorted(item.model_fields_set & {"sensor", *["adc"] * (not only_supply)}):
                 cause = f"{key}: the host engine has no such part; run this with --engine renode"
                 raise scenario.error((section, index, key), cause)
-    program = HOST_PROGRAM
-    if capacity.beyond_stock(scenario):
-        program = program.parent / "large" / program.name
+    large = bool(capacity.beyond_stock(scenario))
+    program = HOST_PROGRAM.parent / "large" / HOST_PROGRAM.name if large else HOST_PROGRAM
+    if shipped.INSTALLED:
+        program = host_build.program(large=large)
     if not program.is_file():
         raise HopsealError(f"the host engine is not built: {_ADVICE}")
     return [program] * len(scenario.nodes)

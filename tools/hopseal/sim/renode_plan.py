@@ -24,6 +24,7 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import assert_never
 
+from hopseal import shipped
 from hopseal.errors import HopsealError
 from hopseal.sim import bootloader
 from hopseal.sim.plan import (
@@ -87,10 +88,8 @@ def prepare(plan: Plan, folder: Path) -> None:
 
 
 def _model_folder() -> Path:
-    package = Path(__file__).resolve().parents[1]
-    for folder in (package / "renode_files", package.parents[1] / "renode"):
-        if (folder / _PLATFORM).is_file():
-            return folder
+    if (shipped.RENODE / _PLATFORM).is_file():
+        return shipped.RENODE
     raise HopsealError("the Renode models are missing from this installation: install it again")
 
 

@@ -10,11 +10,13 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from hopseal.errors import HopsealError
-from hopseal.sim import folder, gdb, host, images, live, network, plan, renode, updates, wire
+from hopseal.sim import findings, folder, gdb, host, images, live, network, plan, renode, updates, wire
 from hopseal.sim.console import History
+from hopseal.sim.fates import Fates
+from hopseal.sim.run import Run
 from hopseal.sim.scenario import Scenario
 from hopseal.sim.station import GATEWAY_LOG, Station
-from hopseal.sim.summary import Run, Summary, summarise
+from hopseal.sim.summary import Summary, summarise
 from hopseal.sim.timeline import QUESTIONS_BEGIN_US, Timeline
 from hopseal.units import SECOND
 
@@ -36,6 +38,7 @@ class Result:
     warnings: list[str]
     has_key_table: bool
     run: Run
+    fates: Fates
 
 
 def simulate(
@@ -107,11 +110,13 @@ def simulate(
 
     histories = [History.read(out_dir / node.log_name) for node in nodes]
     run = Run(engine, scenario, timeline, nodes, histories, station.outcome() if station else None)
-    summary = summarise(run, out_dir)
+    fates = Fates(run)
+    summary = summarise(run, out_dir, fates)
+    summary = dataclasses.replace(summary, findings=findings.find(run, summary, fates))
     table = _write_key_table(histories, out_dir)
     text = json.dumps(summary.as_json(), indent=2, ensure_ascii=False)
     (out_dir / SUMMARY_JSON).write_text(text + "\n", "utf-8")
-    return Result(summary, early + _warnings(run), bool(table), run)
+    return Result(summary, early + _warnings(run), bool(table), run, fates)
 
 
 def make_plan(scenario: Scenario, timeline: Timeline, nodes: tuple[plan.Node, ...]) -> plan.Plan:

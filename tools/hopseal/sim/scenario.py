@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Loads a scenario: its file, the command line's changes, and the checks across keys."""
 
+import copy
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -46,6 +47,13 @@ class Scenario:
         if not any(node.collects for node in self.nodes):
             raise self.error(("nodes",), "no node with a valid credential has 'role: sink'")
         self._check_times()
+
+    def changed(self, **values: object) -> "Scenario":
+        """A copy with other values, which the caller vouches for. Its nodes keep their order."""
+        other = copy.copy(self)
+        other.values = self.values.model_copy(update=values)
+        other.nodes = other.values.nodes
+        return other
 
     def error(self, location: Location, cause: str) -> HopsealError:
         if location in self._changed:

@@ -18,6 +18,7 @@ from hopseal.sim import k7, plan
 from hopseal.units import DAY, HOUR, MILLISECOND, SECOND
 
 MAX_NODES = 2_000
+MAX_DESCRIPTION = 2000
 MAX_EVENTS = 10_000
 MAX_DURATION = 366 * DAY
 MAX_CONSOLE_LINE = 127
@@ -425,6 +426,12 @@ class Event(Section):
         return self
 
 
+def _description(text: str) -> str:
+    if len(text) > MAX_DESCRIPTION:
+        raise ValueError(f"it has more than {MAX_DESCRIPTION:,} characters")
+    return " ".join(text.split())
+
+
 class ScenarioFile(Section):
     duration: Annotated[int, time(MILLISECOND, MAX_DURATION)]
     seed: Annotated[int, number(0, 2**64 - 1, whole=True)] = 1
@@ -436,3 +443,4 @@ class ScenarioFile(Section):
     config: Settings = Settings()
     nodes: Annotated[tuple[Node, ...], _list_of_at_most(MAX_NODES)]
     events: Annotated[tuple[Event, ...], _list_of_at_most(MAX_EVENTS)] = ()
+    description: Annotated[str, scalar(_description)] = ""

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """Computes a run's summary from the files that it wrote, in the same way for both engines."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -11,28 +10,20 @@ from typing import Any
 from hopseal.authority import Role
 from hopseal.radio import Radio
 from hopseal.settings import Setting
-from hopseal.sim import air, capacity, outcomes, plan
+from hopseal.sim import air, capacity, outcomes
 from hopseal.sim.commands import Commands, commands_of
-from hopseal.sim.console import History
 from hopseal.sim.energy import Account, Brownouts, account_of, brownouts_of, dark_us
+from hopseal.sim.fates import IN_FLIGHT_US, Fate, Fates
 from hopseal.sim.flows import Flow, flows_of
 from hopseal.sim.latency import Latency, latency_of
-from hopseal.sim.scenario import Scenario
-from hopseal.sim.station import Outcome, Stored
-from hopseal.sim.timeline import Timeline
+from hopseal.sim.outages import Outage
+from hopseal.sim.run import Run
 from hopseal.sim.totals import read_draws
 from hopseal.sim.updates import Result
 from hopseal.sim.verdicts import Signed, verify_all
 from hopseal.units import SECOND
 
 FORMAT_VERSION = 1
-IN_FLIGHT_US = 15 * SECOND
-"""Readings made this close to the end are left out: they may be on their way."""
-DESTROYED_WITHIN_US = 2 * SECOND
-"""A lost reading was destroyed if its own node was reset this soon after making it.
-
-A sample waits in RAM for a gateway, so any later reset destroys it.
-"""
 
 
 @dataclass
@@ -44,12 +35,39 @@ class Readings:
     latency_s: Latency | None = field(default=None, compare=False)
     worst_time_error_s: float | None = field(default=None, compare=False)
 
-    def add(self, copies: int, reset_followed: bool) -> None:
-        """Count one reading, of which sinks reported `copies`."""
-        self.made += 1
-        self.delivered += copies > 0
-        self.duplicates += max(0, copies - 1)
-        self.destroyed += copies == 0 and reset_followed
+    lost: dict[str, int] = field(default_factory=dict, compare=False)
+    """The undelivered ones by cause, the commonest first."""
+
+    @classmethod
+    def of(cls, fates: Sequence[Fate]) -> "Readings":
+        lost = Counter(fate.cause for fate in fates if fate.cause)
+        return cls(
+            made=len(fates),
+            delivered=len(fates) - lost.total(),
+            duplicates=sum(len(fate.copies[1:]) for fate in fates),
+            destroyed=lost["destroyed"],
+            lost=dict(lost.most_common()),
+        )
+
+
+@dataclass(frozen=True)
+class Outages:
+    count: int = 0
+    total_s: float = 0
+    longest_s: float = 0
+
+    @classmethod
+    def of(cls, outages: Sequence[Outage]) -> "Outages":
+        spans = [outage.end_us - outage.start_us for outage in outages]
+        return cls(len(spans), sum(spans) / SECOND, max(spans, default=0) / SECOND)
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    text: str
+    nodes: list[str]
+    advice: str
 
 
 @dataclass(frozen=True)
@@ -93,8 +111,16 @@ class NodeSummary:
     updated_s: float | None = None
     radio_channel: int | None = None
     authority: int = 1
+    lost: dict[str, int] = field(default_factory=dict)
+    joined_s: float | None = None
+    outages: Outages = Outages()
+    free_slots: int | None = None
     unknown: list[str] = field(default_factory=list)
     """The fields that could not be learnt from the images. They hold null, 0 or nothing."""
+
+    @property
+    def sleeps(self) -> bool:
+        return self.role == "leaf" or self.wake_interval_s is not None
 
 
 @dataclass(frozen=True)
@@ -117,6 +143,7 @@ class Summary:
     commands: Commands = field(default_factory=Commands)
     updates: list[Result] = field(default_factory=list)
     retired_s: list[float] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
     @property
     def has_silent_nodes(self) -> bool:
@@ -128,20 +155,9 @@ class Summary:
         return fields
 
 
-@dataclass(frozen=True)
-class Run:
-    """What was run, and what each node printed."""
-
-    engine: str
-    scenario: Scenario
-    timeline: Timeline
-    nodes: Sequence[plan.Node]
-    histories: Sequence[History]
-    gateway: Outcome | None = None
-
-
-def summarise(run: Run, out_dir: Path) -> Summary:
-    return _Summariser(run, out_dir).summary()
+def summarise(run: Run, out_dir: Path, fates: Fates | None = None) -> Summary:
+    """Give all but the findings, which are drawn from the rest."""
+    return _Summariser(run, out_dir, fates or Fates(run)).summary()
 
 
 def _radiated_uj(micros_by_dbm: Mapping[float, int]) -> float:
@@ -149,47 +165,32 @@ def _radiated_uj(micros_by_dbm: Mapping[float, int]) -> float:
 
 
 class _Summariser:
-    def __init__(self, run: Run, out_dir: Path) -> None:
-        self._run = run
+    def __init__(self, run: Run, out_dir: Path, fates: Fates) -> None:
+        self._run, self._fates = run, fates
         self._values = run.scenario.values
         self._radio = Radio.load("nrf52840")
         self._air = air.read_air(out_dir, self._values.measure_from)
         self._radio_on_us = air.read_radio_on_us(out_dir)
         self._draws = read_draws(out_dir)
         self._addresses = [node.eui64.hex() for node in run.nodes]
-        self._indexes = {address: index for index, address in enumerate(self._addresses)}
+        self._indexes = run.indexes
+        self._parents = {
+            index: self._indexes.get(run.histories[index].parent or "")
+            for index in run.timeline.on_since
+        }
+        self._children = Counter(self._parents.values())
 
         self._versions = {a: v for h in run.histories for a, v in h.versions_heard.items()}
         self._a_sink_is_silent = any(
             node.collects and self._is_silent(i) for i, node in enumerate(run.scenario.nodes)
         )
 
-        self._copies: dict[tuple[str, int, bool, int], list[Stored]] = {}
-        self._first_us: dict[str, int] = {}
-        self._last_us: dict[str, int] = {}
-        sinks = (h for h, n in zip(run.histories, run.scenario.nodes, strict=True) if n.collects)
-        plain = (
-            Stored(at, sender, boot, False, seq, at)
-            for s in sinks
-            for at, sender, boot, seq in s.reported
-        )
-        for copy in sorted(run.gateway.stored if run.gateway else plain):
-            self._copies.setdefault((copy.sender, copy.boot, copy.sealed, copy.number), []).append(
-                copy
-            )
-            self._first_us.setdefault(copy.sender, copy.received_us)
-            self._last_us[copy.sender] = copy.received_us
-
     def summary(self) -> Summary:
         run = self._run
         kinds = {history.firmware for history in run.histories if history.firmware}
-        readings = Readings()
-        arrivals = []
-        for index, node in enumerate(run.scenario.nodes):
-            if not node.foreign:
-                arrivals += self._count_readings(
-                    readings, index, run.timeline.revoked_at.get(index)
-                )
+        fates = list(self._fates.of_members())
+        readings = Readings.of(fates)
+        arrivals = [(fate.made_us, fate.copies[0]) for fate in fates if fate.copies]
         readings.latency_s = latency_of(copy.received_us - made_us for made_us, copy in arrivals)
         if run.gateway and arrivals:
             worst_us = max(abs(copy.taken_us - made_us) for made_us, copy in arrivals)
@@ -229,32 +230,6 @@ class _Summariser:
             ),
         )
 
-    def _count_readings(
-        self, readings: Readings, index: int, until_us: int | None
-    ) -> list[tuple[int, Stored]]:
-        """Add a node's readings. Of each that arrived, give its time and its first copy."""
-        arrivals, history, address = [], self._run.histories[index], self._addresses[index]
-        end_us = self._values.duration - IN_FLIGHT_US
-        if until_us is not None:
-            end_us = min(end_us, until_us)
-        resets = sorted((*self._run.timeline.resets[index], *(at for at, _ in history.brownouts)))
-        for time_us, boot, sequence in history.made:
-            if self._values.measure_from <= time_us < end_us:
-                sample = history.samples.get((boot, sequence), -1) if self._run.gateway else -1
-                copies = sorted(
-                    [
-                        *self._copies.get((address, boot, False, sequence), ()),
-                        *self._copies.get((address, boot, True, sample), ()),
-                    ]
-                )
-                after = bisect_left(resets, time_us)
-                reset = after < len(resets) and (
-                    sample >= 0 or resets[after] - time_us <= DESTROYED_WITHIN_US
-                )
-                readings.add(len(copies), reset)
-                arrivals += [(time_us, copy) for copy in copies[:1]]
-        return arrivals
-
     def _all_reporting_s(self) -> float | None:
         run = self._run
         arrivals = []
@@ -262,7 +237,7 @@ class _Summariser:
             silent = run.scenario.settings_of(node).get(Setting.READING_INTERVAL) == 0
             if node.foreign or node.role is Role.SINK or silent:
                 continue
-            if (first_us := self._first_us.get(self._addresses[index])) is not None:
+            if (first_us := self._fates.first_us.get(self._addresses[index])) is not None:
                 arrivals.append(first_us / SECOND)
                 continue
             late = node.start >= self._values.duration - IN_FLIGHT_US
@@ -300,14 +275,14 @@ class _Summariser:
     def _node(self, index: int) -> NodeSummary:
         run = self._run
         history = run.histories[index]
-        readings = Readings()
-        self._count_readings(readings, index, None)
-        parent = self._indexes.get(history.parent or "") if index in run.timeline.on_since else None
+        readings = Readings.of(self._fates.of_node[index])
+        presence = self._fates.presences[index]
+        parent = self._parents.get(index)
         link, dbm = Keys(0, 0), None
         if parent is not None:
             link = self._link_keys(index, parent)
             dbm = self._air.last_dbm.get((index, run.nodes[parent].eui64))
-        last_us = self._last_us.get(self._addresses[index])
+        last_us = self._fates.last_us.get(self._addresses[index])
         on_fraction = self._radio_on_us.get(index, 0) / max(1, self._powered_us(index))
         draw = self._draws.get(index)
         version = history.version or self._versions.get(self._addresses[index])
@@ -337,6 +312,12 @@ class _Summariser:
             updated_s=None if history.updated_us is None else history.updated_us / SECOND,
             radio_channel=history.channel or self._values.radio_channel,
             authority=history.issuer,
+            lost=readings.lost,
+            joined_s=None if presence.joined_us is None else presence.joined_us / SECOND,
+            outages=Outages.of(presence.outages),
+            free_slots=capacity.free_slots(
+                run.scenario, run.scenario.nodes[index], self._children[index]
+            ),
             unknown=sorted(self._unknown(index, parent) | (set() if version else {"version"})),
         )
 
