@@ -53,26 +53,6 @@ static double burst_milliwatts(const struct host_air *air, const struct host_ant
 									   : 0;
 }
 
-static double modelled_loss(const struct host_channel *channel, const struct host_transmission *tx,
-			    const struct host_antenna *at)
-{
-	int from = tx->from.index;
-	double loss = host_channel_path_loss(channel, &tx->from.position, &at->position);
-
-	if (channel->shadowing_db != 0) {
-		uint64_t low = (uint64_t)(from < at->index ? from : at->index);
-		uint64_t high = (uint64_t)(from < at->index ? at->index : from);
-
-		loss += channel->shadowing_db *
-			host_gauss(host_hash(channel->seed, HOST_DRAW_SHADOWING, low, high));
-	}
-	if (channel->fading_db != 0) {
-		loss -= channel->fading_db * host_gauss(host_hash(channel->seed, HOST_DRAW_FADING,
-								  tx->number, (uint64_t)at->index));
-	}
-	return loss;
-}
-
 static double signal_dbm(const struct host_air *air, const struct host_transmission *tx,
 			 const struct host_antenna *at)
 {
@@ -89,7 +69,8 @@ static double signal_dbm(const struct host_air *air, const struct host_transmiss
 
 		loss = link != NULL ? -link->gain_db : INFINITY;
 	} else {
-		loss = modelled_loss(&air->channel, tx, at);
+		loss = host_paths_loss(air->paths, &air->channel, &tx->from, at) -
+		       host_paths_fading(air->paths, &air->channel, tx->number, at->index);
 	}
 	for (size_t i = 0; i < at->loss_count; i++) {
 		loss += at->losses[i].from == from ? at->losses[i].db : 0;
@@ -147,6 +128,8 @@ void host_air_free(struct host_air *air)
 		forget_oldest(air);
 	}
 	host_links_free(&air->links);
+	host_paths_free(air->paths);
+	air->paths = NULL;
 }
 
 struct host_transmission *host_air_add(struct host_air *air, uint64_t now,
@@ -159,6 +142,7 @@ struct host_transmission *host_air_add(struct host_air *air, uint64_t now,
 		forget_oldest(air);
 	}
 
+	air->paths = air->paths != NULL ? air->paths : host_paths_new();
 	tx->number = air->count++;
 	tx->start = now;
 	tx->end = now + host_air_time(frame->len + HOST_FCS_SIZE);
@@ -175,14 +159,31 @@ struct host_transmission *host_air_add(struct host_air *air, uint64_t now,
 	return tx;
 }
 
+/* Most receivers in a large network are, and this is a quick way to tell. */
+static bool is_out_of_reach(const struct host_air *air, const struct host_transmission *tx,
+			    const struct host_antenna *at)
+{
+	const struct host_channel *channel = &air->channel;
+
+	return !air->measured && at->loss_count == 0 && link_of(air, tx, at) == NULL &&
+	       !host_paths_may_gain(channel, tx->number, at->index,
+				    channel->noise_dbm + LOCK_SINR_DB - tx->frame.dbm +
+					    host_paths_loss(air->paths, channel, &tx->from, at));
+}
+
 bool host_air_locks(const struct host_air *air, const struct host_transmission *tx,
 		    const struct host_antenna *at, int8_t *rssi_dbm)
 {
-	double dbm = signal_dbm(air, tx, at);
-	double noise_dbm = floor_dbm(air, tx, at);
+	double dbm;
+	double noise_dbm;
 	double bearable;
 	double rest;
 
+	if (is_out_of_reach(air, tx, at)) {
+		return false;
+	}
+	dbm = signal_dbm(air, tx, at);
+	noise_dbm = floor_dbm(air, tx, at);
 	if (dbm < noise_dbm + LOCK_SINR_DB) {
 		return false;
 	}

@@ -14,6 +14,7 @@
 #include "channel.h"
 #include "frame.h"
 #include "links.h"
+#include "paths.h"
 
 struct host_extra_loss {
 	int from;
@@ -61,6 +62,7 @@ struct host_air {
 	/* Nodes hear one another only over the links. */
 	bool measured;
 	struct host_links links;
+	struct host_paths *paths;
 	struct host_interference interference[HOST_LAST_CHANNEL + 1];
 	uint64_t count;
 	struct host_transmission *oldest;

@@ -5,8 +5,8 @@
 include(${HOPSEAL_ROOT}/app/CMakeLists.txt)
 
 set(host_sources
-  air.c alloc.c channel.c curve_cache.c flash.c frame.c links.c medium.c network.c node.c queue.c
-  radio.c serial.c slots.c supply.c
+  air.c alloc.c channel.c curve_cache.c flash.c frame.c links.c medium.c network.c node.c paths.c
+  queue.c radio.c serial.c slots.c supply.c
 )
 list(TRANSFORM host_sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 

@@ -22,9 +22,10 @@
 #define ANSWER_EXTRA_DB 4
 
 /* Beacons let others find a better parent, so they go further than our dependants need. */
-#define DISCOVERY_DBM 0
+#define DISCOVERY_DBM   0
+#define DISCOVERY_EVERY 8
 /* So many go at full power when a route returns, since searches have thinned out by then. */
-#define LOUD_BEACONS  4
+#define LOUD_BEACONS    4
 
 void hopseal_beacons_count(struct hopseal_mesh *mesh)
 {
@@ -141,6 +142,17 @@ void hopseal_beacons_tell_children(struct hopseal_mesh *mesh)
 	}
 }
 
+/* Where nothing has changed for minutes, few beacons need reach past our dependants. */
+static int timed_dbm(const struct hopseal_mesh *mesh)
+{
+	const struct hopseal_beacons *b = &mesh->beacons;
+
+	return hopseal_txpower_is_quiet(mesh->txpower) && b->doublings == DOUBLINGS &&
+			       b->timed % DISCOVERY_EVERY != 0
+		       ? INT8_MIN
+		       : DISCOVERY_DBM;
+}
+
 bool hopseal_beacons_next(struct hopseal_mesh *mesh, struct hopseal_message *message)
 {
 	struct hopseal_beacons *b = &mesh->beacons;
@@ -164,7 +176,8 @@ bool hopseal_beacons_next(struct hopseal_mesh *mesh, struct hopseal_message *mes
 	if (!answers && !timed) {
 		return false;
 	}
-	dbm = (int8_t)(answers ? b->answer_dbm : DISCOVERY_DBM);
+	b->timed += timed;
+	dbm = (int8_t)(answers ? b->answer_dbm : timed_dbm(mesh));
 	if (b->loud > 0) {
 		b->loud--;
 		dbm = INT8_MAX;

@@ -45,8 +45,8 @@ static uint16_t call_ms(const struct hopseal_mesh *mesh)
 	const struct hopseal_scan *scan = &mesh->scan;
 	uint16_t ms = hopseal_window_longest_ms(mesh->mac);
 	/* A member that has met no sleeping router has little reason to expect one. */
-	size_t silent = ms == 0 && mesh->offer.numbered ? HOPSEAL_COUNT(asleep_min) - 1
-							: SILENT_SWEEPS;
+	size_t silent =
+		ms == 0 && mesh->offer.numbered ? HOPSEAL_COUNT(asleep_min) - 1 : SILENT_SWEEPS;
 
 	if (!HOPSEAL_HAS_WINDOWS ||
 	    (hopseal_mac_sleeps(mesh->mac) ? scan->sweeps < silent
@@ -87,7 +87,8 @@ static void end_visit(struct hopseal_mesh *mesh)
 	scan->away = 0;
 	scan->at = hopseal_after_about(mesh->env, BETWEEN);
 	if (scan->visits == HOPSEAL_CHANNELS - 1) {
-		/* A sleeper has called everywhere else, and its searches at home are rare by now. */
+		/* A sleeper has called everywhere else, and its searches at home are rare by now.
+		 */
 		if (hopseal_mac_sleeps(mesh->mac) && call_ms(mesh) != 0) {
 			mesh->search.full_at = HOPSEAL_MIN(mesh->search.full_at, scan->at);
 		}

@@ -169,6 +169,8 @@ struct hopseal_beacons {
 	uint64_t send_at;
 	uint8_t doublings;
 	uint8_t heard;
+	/* How many were sent on the timer. */
+	uint8_t timed;
 	/* The cost in the last beacon. */
 	uint32_t stated_cost;
 

@@ -5,13 +5,21 @@
 #include "txpower/policy.h"
 
 /* The least chance at which a level is used for first attempts, and at which it is safe. */
-#define WORKABLE (HOPSEAL_CERTAIN * 3 / 4)
-#define SAFE     (HOPSEAL_CERTAIN * 99 / 100)
+#define WORKABLE     (HOPSEAL_CERTAIN * 3 / 4)
+#define SAFE         (HOPSEAL_CERTAIN * 99 / 100)
+/* The last few percent take a whole level, which radiates more than the retries that it saves. */
+#define SAFE_QUIETLY (HOPSEAL_CERTAIN * 90 / 100)
 
 /* Radiated energy is in units of 0.1 microwatts. Even the weakest hop costs some delay and risk. */
 #define RADIATED_UNIT_DBM (-40)
 #define RADIATED_PER_HOP  10
 #define TRANSMISSION_COST 4096
+
+/*
+ * A loud frame makes others back off and retry, which draws charge too. In the simulated office
+ * this price for output power halves what is radiated, and the charge in all does not rise.
+ */
+#define MICROAMPS_PER_MILLIWATT 4000
 
 /* The normal distribution, from -2 to +3.5 deviations in halves. */
 static const uint16_t normal[] = {23, 68, 162, 316, 512, 708, 862, 956, 1001, 1018, 1023, 1024};
@@ -46,6 +54,11 @@ uint32_t hopseal_model_success(const struct hopseal_txpower *tp, uint8_t level,
 			  (normal[below + 1] - normal[below]) * (place % steps) / steps);
 }
 
+bool hopseal_txpower_is_quiet(const struct hopseal_txpower *tp)
+{
+	return tp->env->settings[HOPSEAL_SETTING_TXPOWER_OBJECTIVE] == HOPSEAL_OBJECTIVE_RADIATED;
+}
+
 static uint32_t price(const struct hopseal_txpower *tp, uint8_t level)
 {
 	/* A hundred times the power ratio of 0 to 9 dB. */
@@ -53,11 +66,12 @@ static uint32_t price(const struct hopseal_txpower *tp, uint8_t level)
 	int above = HOPSEAL_CLAMP(hopseal_level_dbm(tp, level) - RADIATED_UNIT_DBM, 0, 60);
 	uint32_t power = ratios[above % 10];
 
-	if (tp->env->settings[HOPSEAL_SETTING_TXPOWER_OBJECTIVE] == HOPSEAL_OBJECTIVE_BATTERY) {
-		return tp->env->port->radio->levels[level].microamps;
-	}
 	for (int tens = above / 10; tens > 0; tens--) {
 		power *= 10;
+	}
+	if (!hopseal_txpower_is_quiet(tp)) {
+		return tp->env->port->radio->levels[level].microamps +
+		       power / 1000 * MICROAMPS_PER_MILLIWATT / 1000;
 	}
 	return power / 100 + RADIATED_PER_HOP;
 }
@@ -86,9 +100,10 @@ uint8_t hopseal_model_best_level(const struct hopseal_txpower *tp, const struct 
 
 uint8_t hopseal_model_safe_level(const struct hopseal_txpower *tp, const struct hopseal_path *path)
 {
+	uint32_t safe = hopseal_txpower_is_quiet(tp) ? SAFE_QUIETLY : SAFE;
 	uint8_t level = 0;
 
-	while (level < tp->cap && hopseal_model_success(tp, level, path) < SAFE) {
+	while (level < tp->cap && hopseal_model_success(tp, level, path) < safe) {
 		level++;
 	}
 	return level;

@@ -135,6 +135,9 @@ void hopseal_txpower_outcome(struct hopseal_txpower *tp, int link, bool delivere
 /* Reaches all that depend on us, and is at least at_least where the policy allows. */
 int8_t hopseal_txpower_broadcast(const struct hopseal_txpower *tp, int8_t at_least);
 
+/* Whether the objective is to radiate little. */
+bool hopseal_txpower_is_quiet(const struct hopseal_txpower *tp);
+
 /* The power of a search for a parent, which rises with each round. */
 int8_t hopseal_txpower_search(const struct hopseal_txpower *tp, uint8_t round);
 

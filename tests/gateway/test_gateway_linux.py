@@ -135,6 +135,11 @@ def test_monitor_revoke_and_push_work_through_it_and_on_the_bare_port_after_it(s
         "near": True,
         "far": True,
     }
+    piped = site.hopseal("monitor", "--out", "-", "--format", "csv", "--duration", "5s")
+    header, *rows = piped.stdout.splitlines()
+    assert header.startswith("time,eui64,name")
+    assert {row.split(",")[2] for row in rows} == {"near", "far"}
+    assert "Listening on" in piped.stderr
 
     assert "revocation list 1" in site.hopseal("revoke", "far").stdout
     for sink in ("west", "east"):

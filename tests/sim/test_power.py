@@ -39,6 +39,16 @@ def test_radiated_is_far_below_0_dbm_and_near_the_optimum(office):
     assert optimum["radiated"]["energy"] < radiated <= 2 * optimum["radiated"]["energy"]
 
 
+def test_all_that_is_radiated_is_far_below_0_dbm_with_either_objective(office):
+    rows, _ = office
+    quiet, usual, fixed = (
+        rows[name]["energy"] for name in ("margin/radiated", "margin/battery", "fixed/0")
+    )
+    assert quiet["total_radiated_uj"] * 18 <= fixed["total_radiated_uj"]
+    assert usual["total_radiated_uj"] * 2 <= fixed["total_radiated_uj"]
+    assert usual["total_charge_uc"] <= 0.9 * fixed["total_charge_uc"]
+
+
 def test_battery_draws_less_charge_than_the_usual_fixed_levels(office):
     rows, _ = office
     charge = rows["margin/battery"]["energy"]["data_charge_uc"]

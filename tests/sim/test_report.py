@@ -88,7 +88,7 @@ def test_a_leaf_lasts_no_longer_than_its_battery_keeps(simulate, tmp_path):
     sink, leaf = (run.nodes[name]["account"] for name in "ab")
     assert (sink["lifetime_capped"], leaf["lifetime_capped"]) == (False, True)
     assert leaf["lifetime_days"] == pytest.approx(3652.5, rel=0.001)
-    assert {"10 years (capped)", f"{sink['lifetime_days']:.1f} days"} <= set(Page(run).texts)
+    assert {"10 years*", f"{sink['lifetime_days']:.1f} days"} <= set(Page(run).texts)
 
 
 @pytest.mark.parametrize(

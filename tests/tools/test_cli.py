@@ -2,6 +2,7 @@
 """`hopseal sim` as a user meets it."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -86,3 +87,30 @@ def test_awkward_names_reach_the_table_and_summary_as_typed(pair, tmp_path, caps
         assert name in table
         assert summary["nodes"][name]["delivered"] > 0
     assert sorted(entry.name for entry in tmp_path.iterdir()) == ["out", "pair.yaml"]
+
+
+def test_no_command_gives_help(capsys):
+    assert cli.main([]) == 0
+    assert "hopseal demo" in capsys.readouterr().out
+
+
+def test_an_output_that_is_not_utf_8_gets_escapes(pair, tmp_path, host_program):
+    path = pair("  - {name: 厨房, at: [3, 0, 0]}\ngateway: true\n")
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    for words in (
+        ["sim", path, "--engine=host", "--out", tmp_path],
+        ["list", "--network", tmp_path / "network"],
+    ):
+        command = [sys.executable, "-m", "hopseal", *words]
+        assert rb"\u53a8\u623f" in subprocess.check_output(command, env=environment)
+
+
+@pytest.mark.parametrize("words", [["demo"], ["plan", "--json"]])
+def test_a_reader_that_has_gone_is_no_error(tmp_path, host_program, words):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "hopseal", *words]
+    result = subprocess.run(command, cwd=tmp_path, stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert result.stderr == b""
+    assert (tmp_path / "hopseal-demo" / "report.html").exists() == (words == ["demo"])

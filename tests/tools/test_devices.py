@@ -108,3 +108,45 @@ def test_a_scenario_takes_a_title_and_addresses(tmp_path):
 def test_a_scenario_is_refused_with_its_line(tmp_path, first_line, address, message):
     with pytest.raises(HopsealError, match=message):
         scenario(tmp_path, first_line, address)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"IEEE Address,Name,Role\n{A},=a,leaf\n",
+        f"DevEUI,Device Name,Type\n{A},=a,leaf\n",
+        f",eui64,name,role\n0,{A},=a,leaf\n",
+        f"serial,name,eui64,role,state,method,issued\n1,'=a,{A},leaf,issued,factory,x\n",
+        f"eui64,name,role,serial,file\n{A},'=a,leaf,1,{A}.hex\n",
+    ],
+)
+def test_the_exports_of_other_tools_and_of_this_one_open(tmp_path, content):
+    rows = [(d.address.hex(), d.name, d.role) for d in read(tmp_path, content)]
+    assert rows == [(A, "=a", Role.LEAF)]
+
+
+@pytest.mark.parametrize(
+    ("cell", "milliseconds"),
+    [("00:05:00", 300_000), ("1h30min", 5_400_000), ("1 h 5 s", 3_605_000), ("3.6 s", 3600)],
+)
+def test_a_time_may_be_written_as_a_spreadsheet_or_a_person_does(tmp_path, cell, milliseconds):
+    (device,) = read(tmp_path, f"eui64;reading_interval\n{A};{cell}\n")
+    assert device.settings == {Setting.READING_INTERVAL: milliseconds}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (f"eui64;reading_interval\n{A};3.600 s\n", ":2: .*ambiguous: write 3600 s or 3.6 s"),
+        (f"eui64\tpoll_interval\n{A}\t1.125s\n", ":2: .*ambiguous: write 1125s or 1.1250s"),
+        (f"eui64,reading_interval\n{A},05:00\n", ":2: .*may be hours or minutes"),
+        (f"eui64,reading_interval\n{A},30min1h\n", ":2: .*from the largest unit"),
+        (f"eui64,state\n{A},revoked\n", ":2: this device is revoked"),
+        (f",eui64\nkitchen,{A}\n", ":2: 'kitchen' is in a column that has no heading"),
+        (b"PK\x03\x04\x14\x00\x06\x00", "a workbook .*CSV UTF-8"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "a workbook .*CSV UTF-8"),
+    ],
+)
+def test_what_could_be_misread_is_refused_with_its_cause(tmp_path, content, cause):
+    with pytest.raises(HopsealError, match=cause):
+        read(tmp_path, content)

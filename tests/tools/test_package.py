@@ -22,10 +22,11 @@ nodes:
 def test_an_installed_wheel_provisions_plans_and_simulates(tmp_path, bare_image):
     site = tmp_path / "site"
     environment = os.environ | {"PYTHONPATH": str(site), "HOPSEAL_RENODE": str(find_renode())}
+    environment["XDG_CACHE_HOME"] = str(tmp_path / "cache")
     environment.pop("HOPSEAL_NETWORK", None)
 
     def run(*words):
-        options = {"cwd": tmp_path, "env": environment, "text": True}
+        options = {"cwd": tmp_path, "env": environment, "text": True, "stderr": subprocess.STDOUT}
         return subprocess.check_output([sys.executable, *words], **options)
 
     run("-m", "pip", "wheel", "--no-index", "--no-deps", "--no-build-isolation", ROOT)
@@ -44,3 +45,9 @@ def test_an_installed_wheel_provisions_plans_and_simulates(tmp_path, bare_image)
     run(hopseal, "sim", "site.yaml", "--firmware", bare_image, "--out", "run")
     summary = json.loads((tmp_path / "run" / "summary.json").read_text())
     assert summary["nodes"]["sensor"]["parent"] == "sink"
+
+    assert "Building the host engine" in run(hopseal, "demo")
+    assert (tmp_path / "hopseal-demo" / "report.html").is_file()
+    again = run(hopseal, "sim", "site.yaml", "--engine", "host", "--out", "run")
+    assert "Building" not in again
+    assert json.loads((tmp_path / "run" / "summary.json").read_text())["engine"] == "host"

@@ -304,3 +304,33 @@ def test_the_firmwares_own_account_uses_the_same_figures():
         "FRAME_CPU_US": protocol.CPU_PER_FRAME_S * 1e6,
     }
     assert {name: int(defaults[name]) for name in expected} == pytest.approx(expected)
+
+
+def test_a_coin_cell_in_the_cold_with_a_sensor(plan):
+    warm = plan("--battery cr2032")
+    assert warm["usable_j"] == pytest.approx(0.225 * 3600 * 2.5)
+    assert warm["by_activity_w"]["self-discharge"] == pytest.approx(0.015 * warm["usable_j"] / YEAR)
+    cold = plan("--battery cr2032 --temperature=-10 --sensor 60uC --reading-interval 1min")
+    assert cold["usable_j"] == pytest.approx(warm["usable_j"] * (0.85 + 0.6) / 2)
+    assert cold["power_w"] - warm["power_w"] == pytest.approx(3e-6)
+    assert cold["lifetime_s"] == pytest.approx(cold["usable_j"] / cold["power_w"])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--battery cr2032 --temperature=-30", "not made for less than -20 C"),
+        ("--battery 2500mAh --temperature=0", "whose file has 'cold'"),
+        ("--sensor 5", "needs a unit"),
+        ("--set seed=2", "needs a scenario"),
+    ],
+)
+def test_what_the_model_cannot_know_is_refused(run, options, cause):
+    status, _, err = run(options)
+    assert status != 0
+    assert cause in err
+
+
+def test_operations_are_shown_only_when_asked_for(run):
+    assert "Per battery" not in run("")[1]
+    assert "Per battery" in run("--operations")[1]

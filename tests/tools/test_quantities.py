@@ -41,7 +41,7 @@ def test_a_quantity_is_read_as_people_type_it(text, kind, value):
         ("2.500 mAh", Kind.CHARGE, "write 2500 mAh or 2.5 mAh"),
         ("3V3", Kind.VOLTAGE, "not a quantity"),
         ("1.2.3 V", Kind.VOLTAGE, "not a number"),
-        ("1h30min", Kind.TIME, "not a quantity"),
+        ("30min1h", Kind.TIME, "from the largest unit"),
         ("10\u00b2 s", Kind.TIME, "not a quantity"),
         ("10 m", Kind.TIME, "needs a unit"),
         ("2500", Kind.CHARGE, "needs a unit"),

@@ -11,8 +11,8 @@ from hopseal.errors import HopsealError
 from hopseal.sim import network, runner
 from hopseal.sim.console import History
 from hopseal.sim.latency import Latency
-from hopseal.sim.scenario import Scenario
 from hopseal.sim.run import Run
+from hopseal.sim.scenario import Scenario
 from hopseal.sim.summary import Keys, Readings, Summary, summarise
 from hopseal.sim.timeline import Timeline
 

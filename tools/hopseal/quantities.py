@@ -136,7 +136,9 @@ def refuse_thousands(text: str) -> None:
     if grouped := re.match(r"\+?([1-9][0-9]{0,2})\.([0-9]{3})(?![0-9.])(.{0,16})", text):
         whole, rest, unit = grouped.groups()
         fraction = f"{whole}.{rest.rstrip('0') if rest.endswith('0') else rest + '0'}".rstrip(".")
-        raise ValueError(f"{text[:48]!r} is ambiguous: write {whole}{rest}{unit} or {fraction}{unit}")
+        raise ValueError(
+            f"{text[:48]!r} is ambiguous: write {whole}{rest}{unit} or {fraction}{unit}"
+        )
 
 
 def parse_time(text: str) -> int:

@@ -93,7 +93,7 @@ def _check(args: argparse.Namespace, unable: list[str], silent: list[str], fate:
         cause = f"{roll.names(members, unable)} cannot follow, and would be cut off"
         if not args.force:
             raise HopsealError(
-                f"{cause}, so nothing was signed. Update their firmware, revoke them, or give --force"
+                f"{cause}, so nothing was signed. Update them, revoke them, or give --force"
             )
         _warn(cause)
 

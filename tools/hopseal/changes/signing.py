@@ -10,7 +10,7 @@ from hopseal.signed import RevocationList
 
 MAX_NOTICE_S = 86_400
 SETTLE_S = 30.0
-"""From the last new credential to the retirement, for each node to show its own to its neighbours."""
+"""From the last new credential to the retirement, for nodes to show theirs to neighbours."""
 
 _LISTS_DURING_ROTATION = 1000
 _ERA, _GENERATION = 1 << 24, 1 << 8

@@ -14,8 +14,8 @@ from hopseal.errors import HopsealError
 from hopseal.radio import Radio
 from hopseal.settings import Objective
 from hopseal.sim import images
-from hopseal.sim.scenario import Scenario
 from hopseal.sim.fates import IN_FLIGHT_US
+from hopseal.sim.scenario import Scenario
 
 FORMAT_VERSION = 1
 GOOD_FIXED_DELIVERY = 0.99

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Shows how a rollout is going: as a table on a terminal, and otherwise as a line for each change."""
+"""Shows how a rollout is going: a table on a terminal, and otherwise a line for each change."""
 
 from collections import Counter
 from typing import NamedTuple

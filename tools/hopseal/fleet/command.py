@@ -136,7 +136,12 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
     parser = add("monitor", _monitor, "watch the network from the sink's serial port")
     _add_port(parser, "port")
-    parser.add_argument("--out", type=Path, metavar="FILE", help="append readings to this file; - is standard output")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="append readings to this file; - is standard output",
+    )
     parser.add_argument("--format", choices=("jsonl", "csv"), help="default: by the file's suffix")
     parser.add_argument(
         "--states", type=Path, metavar="FILE", help="append each silence and return to this file"

@@ -44,7 +44,7 @@ def open_to_append(path: Path, start: str, what: str, header: str = "") -> TextI
     """Open a file of lines, which must be empty or begin with `start`. A new one gets `header`."""
     opening = header
     if path == STANDARD_OUTPUT:
-        file = open(os.dup(sys.stdout.fileno()), "w", buffering=1, encoding="utf-8", newline="")  # noqa: SIM115
+        file = os.fdopen(os.dup(sys.stdout.fileno()), "w", 1, encoding="utf-8", newline="")
         file.write(header)
         return file
     if path.is_file() and path.stat().st_size > 0:

@@ -78,7 +78,8 @@ class Folder:
             data = json.loads(text)
             if isinstance(data, dict) and data.get("format") not in FORMATS:
                 raise HopsealError(
-                    f"{path} has format {data.get('format')!r}, and this release reads up to {FORMATS[-1]}"
+                    f"{path} has format {data.get('format')!r}, and this release reads up to "
+                    f"{FORMATS[-1]}"
                 )
             return Inventory.model_validate(data)
         except (ValueError, RecursionError) as error:

@@ -91,13 +91,13 @@ def follow(path: Path, requests: Iterable[Event]) -> Iterator[Event]:
     found = _connect(path, _GREETING_S)
     if found is None:
         raise PortError(f"no gateway is running on {path.parent}; start `hopseal gateway`")
-    with found[0] as connection, connection.makefile("rb") as lines:
-        with contextlib.suppress(OSError, ValueError, TypeError):
-            for request in requests:
-                connection.sendall(json.dumps(request).encode() + b"\n")
-            connection.settimeout(None)
-            while True:
-                yield dict(json.loads(lines.readline(_LONGEST_GREETING)))
+    hung_up = contextlib.suppress(OSError, ValueError, TypeError)
+    with found[0] as connection, connection.makefile("rb") as lines, hung_up:
+        for request in requests:
+            connection.sendall(json.dumps(request).encode() + b"\n")
+        connection.settimeout(None)
+        while True:
+            yield dict(json.loads(lines.readline(_LONGEST_GREETING)))
 
 
 class _GatewayLink(Link):

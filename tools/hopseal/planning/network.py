@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Gives each node of a scenario its life. A short simulation finds the tree, and the model the rest."""
+"""Gives each node of a scenario its life, on the tree that a short simulation finds."""
 
 import dataclasses
 import tempfile

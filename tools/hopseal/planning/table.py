@@ -50,7 +50,9 @@ def _workload(plan: Plan) -> str:
 
 
 def _battery(plan: Plan) -> str:
-    return str(plan.battery) + ("" if plan.temperature_c is None else f" at {plan.temperature_c:g} C")
+    return str(plan.battery) + (
+        "" if plan.temperature_c is None else f" at {plan.temperature_c:g} C"
+    )
 
 
 def _summary(plan: Plan) -> Iterator[Text]:
@@ -146,7 +148,15 @@ def render(plan: Plan, *, operations: bool = False) -> Group:
 def _row(node: NodePlan) -> list[str]:
     plan = node.plan
     if not (plan and plan.schedule):
-        return [node.role, "-", "-", "-", "-", "on mains" if node.role == "sink" else "never joined", ""]
+        return [
+            node.role,
+            "-",
+            "-",
+            "-",
+            "-",
+            "on mains" if node.role == "sink" else "never joined",
+            "",
+        ]
     return [
         node.role,
         node.parent or "-",
@@ -161,9 +171,16 @@ def _row(node: NodePlan) -> list[str]:
 def of_network(network: NetworkPlan) -> str:
     headings = ["Node", "Role", "Parent", "Below", "Power", "Current", "Lasts", "Most goes to"]
     text = columns([headings, *([name, *_row(node)] for name, node in network.nodes.items())])
-    plans = {name: node.plan for name, node in network.nodes.items() if node.plan and node.plan.lifetime_s}
+    plans = {
+        name: node.plan
+        for name, node in network.nodes.items()
+        if node.plan and node.plan.lifetime_s
+    }
     if not plans:
         return text
     name, first = min(plans.items(), key=lambda item: item[1].lifetime_s or 0)
     lasts = lifetime(first.lifetime_s or 0, bool(first.lifetime_capped))
-    return f"The first battery to run out is {name}'s, after {lasts}.\nModelled for {first.board} on {_battery(first)}.\n\n{text}"
+    return (
+        f"The first battery to run out is {name}'s, after {lasts}.\n"
+        f"Modelled for {first.board} on {_battery(first)}.\n\n{text}"
+    )

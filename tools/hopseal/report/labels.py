@@ -50,7 +50,9 @@ def place(dots: Sequence[tuple[str, float, float]], area: Box, taken: Sequence[B
                 boxes.append(box)
                 edge = round(min(max(x, left), right), 1), round(min(max(y, top), bottom), 1)
                 leader = (x, y, *edge) if ring > _RINGS[0] else None
-                labels.append(Label(text, round((left + right) / 2, 1), round((top + bottom) / 2, 1), leader))
+                labels.append(
+                    Label(text, round((left + right) / 2, 1), round((top + bottom) / 2, 1), leader)
+                )
                 break
     return labels
 

@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--firmware",
         type=Path,
         metavar="ELF",
-        help="the image for Renode, or the folder of a build with MCUboot (default: the bare image)",
+        help="the image for Renode, or a build folder with MCUboot (default: the bare image)",
     )
     parser.add_argument(
         "--gdb", metavar="NODE", help="wait for GDB at this node's first instruction, in Renode"
@@ -70,8 +70,8 @@ def _demo(args: argparse.Namespace) -> None:
     parser = argparse.ArgumentParser()
     add_arguments(parser)
     scenario = shipped.RENODE / "scenarios" / "house7.yaml"
-    print(f"Simulating {scenario}\n")
     _run(parser.parse_args([str(scenario), "--engine=host", f"--out={args.out}"]))
+    print(f"To try a layout of your own, copy {scenario} and give it to `hopseal sim`.")
 
 
 def _progress_bar() -> progress.Progress:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Plays the owner of a scenario's authority, who runs `channel`, `authority rotate` and `revoke`."""
+"""Plays the owner of a scenario's authority, who moves, rotates and revokes."""
 
 import logging
 import math

@@ -25,7 +25,7 @@ class Fate:
     copies: list[Stored]
     """As the sinks reported them or the gateway stored them, earliest first."""
     cause: str | None
-    """None if it arrived. docs/simulation.md lists the causes."""
+    """None if it arrived. docs/results.md lists the causes."""
 
 
 class Fates:
@@ -61,7 +61,11 @@ class Fates:
 
     def _follow(self, index: int) -> Iterator[Fate]:
         run, values = self._run, self._run.scenario.values
-        history, address, resets = run.histories[index], run.nodes[index].eui64.hex(), run.resets(index)
+        history, address, resets = (
+            run.histories[index],
+            run.nodes[index].eui64.hex(),
+            run.resets(index),
+        )
         for time_us, boot, sequence in history.made:
             if not values.measure_from <= time_us < values.duration - IN_FLIGHT_US:
                 continue

@@ -67,7 +67,9 @@ def _latency(latency: Latency) -> str:
 def _latencies(summary: Summary) -> Iterator[tuple[str, str]]:
     up = summary.readings.latency_s
     yield "Latency up", _latency(up) if up else "no reading arrived"
-    down = [f.latency_s for f in summary.flows if f.latency_s and summary.nodes[f.source].role == "sink"]
+    down = [
+        f.latency_s for f in summary.flows if f.latency_s and summary.nodes[f.source].role == "sink"
+    ]
     if summary.commands.latency_s:
         yield "Latency down", f"{_latency(summary.commands.latency_s)}, until confirmed"
     elif down:

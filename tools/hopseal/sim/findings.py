@@ -101,7 +101,11 @@ class _Finder:
         for index, (name, node) in enumerate(self._summary.nodes.items()):
             excused = node.halted or node.role == "sink" or index in run.timeline.revoked_at
             had_time = run.timeline.powered_us[index] > IN_FLIGHT_US
-            if node.joined_s is None and had_time and not (excused or self._summary.has_silent_nodes):
+            if (
+                node.joined_s is None
+                and had_time
+                and not (excused or self._summary.has_silent_nodes)
+            ):
                 by_cause[self._why_not_joined(index, node)].append(name)
         for cause, names in by_cause.items():
             why, advice = _NOT_JOINED.get(cause) or (self._full_tables(), _MORE_SLOTS)
@@ -130,13 +134,17 @@ class _Finder:
                 own = outage.by_reset and outage.culprit == index
                 stays = outage.lasts and index in self._run.timeline.on_since
                 if outage.start_us < revoked_us and (stays or not own):
-                    groups[stays, outage.culprit if outage.by_reset else None].append((index, outage))
+                    groups[stays, outage.culprit if outage.by_reset else None].append(
+                        (index, outage)
+                    )
         for stays in (True, False):
             resets = [key[1] for key in groups if key[0] == stays and key[1] is not None]
             if resets:
                 who = repr(self._names[resets[0]]) if len(resets) == 1 else f"{len(resets):,} nodes"
                 hit = [each for culprit in resets for each in groups[stays, culprit]]
-                advice = "Give them a second router within reach. Leaves that poll sooner return sooner."
+                advice = (
+                    "Give them a second router within reach. Leaves that poll sooner return sooner."
+                )
                 yield self._outage(stays, hit, f"{who} rebooted or lost power", advice)
             if hit := groups.get((stays, None), []):
                 advice = "Look at their margins in the report, and add a router or move them."
@@ -186,8 +194,12 @@ class _Finder:
         }
         if short := {name: each for name, each in days.items() if each < _YEAR_DAYS}:
             least = display.duration(min(short.values()) * 86_400)
-            text = f"{counted(len(short), 'sleeping node')} would not last a year; the worst, {least}"
-            advice = "Lengthen its intervals, or take children off it; `hopseal plan` shows the effect."
+            text = (
+                f"{counted(len(short), 'sleeping node')} would not last a year; the worst, {least}"
+            )
+            advice = (
+                "Lengthen its intervals, or take children off it; `hopseal plan` shows the effect."
+            )
             yield Finding("short_life", text, list(short), advice)
 
     def tables(self) -> Iterator[Finding]:

@@ -122,7 +122,9 @@ class _Tree:
     def _close(self, node: int, time_us: int, *, lasts: bool) -> None:
         start_us, culprit, by_reset = self._broken.pop(node)
         if by_reset or time_us - start_us >= SHORTEST_US:
-            self._presences[node].outages.append(Outage(start_us, time_us, lasts, culprit, by_reset))
+            self._presences[node].outages.append(
+                Outage(start_us, time_us, lasts, culprit, by_reset)
+            )
 
 
 def gateway_stops(run: Run) -> list[tuple[int, int]]:

@@ -10,7 +10,19 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from hopseal.errors import HopsealError
-from hopseal.sim import findings, folder, gdb, host, images, live, network, plan, renode, updates, wire
+from hopseal.sim import (
+    findings,
+    folder,
+    gdb,
+    host,
+    images,
+    live,
+    network,
+    plan,
+    renode,
+    updates,
+    wire,
+)
 from hopseal.sim.console import History
 from hopseal.sim.fates import Fates
 from hopseal.sim.run import Run

@@ -125,7 +125,7 @@ class NodeSummary:
 
 @dataclass(frozen=True)
 class Summary:
-    """summary.json. docs/simulation.md defines each field."""
+    """summary.json. docs/results.md defines each field."""
 
     version: int
     engine: str
