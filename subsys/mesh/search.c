@@ -23,6 +23,8 @@
 /* A leaf is to be back within two polls and this long, and has so many tries in that time. */
 #define RETURN_TIME  HOPSEAL_SECONDS(60)
 #define RETURN_TRIES 4
+/* Answers of routers that cannot hear each other collide, so for this long it has one try more. */
+#define HOPEFUL_FOR  HOPSEAL_SECONDS(6 * 3600)
 /* A leaf whose parent would have answered a brief search makes a full one only after this. */
 #define FULL_DELAY   HOPSEAL_SECONDS(10)
 /* A search for which the budget could not pay is no reason to back off. */
@@ -84,7 +86,10 @@ void hopseal_search_look(struct hopseal_mesh *mesh, uint64_t delay)
 static void plan_brief(struct hopseal_mesh *mesh)
 {
 	struct hopseal_search *s = &mesh->search;
-	uint64_t most = (2 * hopseal_mac_own_sleep(mesh->mac) + RETURN_TIME) / RETURN_TRIES;
+	bool hopeful = !knows_sleeping_routers(mesh) && mesh->detached_at <= mesh->env->now &&
+		       mesh->env->now - mesh->detached_at < HOPEFUL_FOR;
+	uint64_t most =
+		(2 * hopseal_mac_own_sleep(mesh->mac) + RETURN_TIME) / (RETURN_TRIES + hopeful);
 	uint64_t wait = first_wait(mesh) << s->brief_round;
 
 	if (hopseal_mesh_has_route(mesh) && hopseal_mesh_is_asleep(mesh)) {

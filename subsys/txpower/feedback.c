@@ -151,7 +151,9 @@ void hopseal_txpower_get_feedback(struct hopseal_txpower *tp, int link, struct h
 	}
 	count = match_samples(tp, l, &window, strengths, loss_db);
 	news.sampled = count > 0;
-	news.jumped = hopseal_path_add_all(&l->out, loss_db, count);
+	/* A miss at a sleeping router says more about its window than about the path. */
+	news.jumped = hopseal_path_add_all(
+		&l->out, loss_db, count, l->alarmed && hopseal_window_peer_ms(tp->mac, link) == 0);
 	l->acknowledged = received;
 	l->attempts = 0;
 	if (asked) {

@@ -49,7 +49,8 @@ static uint8_t other(const struct hopseal_txpower *tp, uint8_t needed)
 /* The ACK can go at the cap, but on the weakest paths even that is not certain. */
 static uint32_t cost(const struct hopseal_txpower *tp, const struct hopseal_path *path)
 {
-	uint64_t energy = hopseal_model_energy(tp, hopseal_model_best_level(tp, path), path);
+	uint8_t level = hopseal_model_best_level(tp, path);
+	uint64_t energy = hopseal_model_energy(tp, level, path) + hopseal_model_loudness(tp, level);
 
 	energy = energy * HOPSEAL_CERTAIN / hopseal_model_success(tp, tp->cap, path);
 	return (uint32_t)HOPSEAL_MIN(energy, UINT32_MAX);
@@ -64,8 +65,11 @@ static void feedback(struct hopseal_txpower *tp, int link, const struct hopseal_
 	if (!news->sampled) {
 		return;
 	}
-	/* The signal says that the level is right, so something else is losing frames. */
-	if (l->alarmed && !news->jumped && hopseal_model_best_level(tp, &path) <= l->level) {
+	if (news->jumped) {
+		/* Much of the penalty may have been for the path that is gone. */
+		l->penalty /= 4;
+	} else if (l->alarmed && hopseal_model_best_level(tp, &path) <= l->level) {
+		/* The signal says that the level is right, so something else is losing frames. */
 		l->penalty = HOPSEAL_MIN(l->penalty + l->penalty / 2 + PENALTY_STEP, PENALTY_MAX);
 	} else {
 		l->penalty -= HOPSEAL_MIN(l->penalty, PENALTY_DECAY);

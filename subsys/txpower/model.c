@@ -59,7 +59,8 @@ bool hopseal_txpower_is_quiet(const struct hopseal_txpower *tp)
 	return tp->env->settings[HOPSEAL_SETTING_TXPOWER_OBJECTIVE] == HOPSEAL_OBJECTIVE_RADIATED;
 }
 
-static uint32_t price(const struct hopseal_txpower *tp, uint8_t level)
+/* In hundredths of the unit. */
+static uint32_t output_power(const struct hopseal_txpower *tp, uint8_t level)
 {
 	/* A hundred times the power ratio of 0 to 9 dB. */
 	static const uint16_t ratios[] = {100, 126, 158, 200, 251, 316, 398, 501, 631, 794};
@@ -69,11 +70,23 @@ static uint32_t price(const struct hopseal_txpower *tp, uint8_t level)
 	for (int tens = above / 10; tens > 0; tens--) {
 		power *= 10;
 	}
-	if (!hopseal_txpower_is_quiet(tp)) {
-		return tp->env->port->radio->levels[level].microamps +
-		       power / 1000 * MICROAMPS_PER_MILLIWATT / 1000;
+	return power;
+}
+
+static uint32_t price(const struct hopseal_txpower *tp, uint8_t level)
+{
+	return hopseal_txpower_is_quiet(tp) ? output_power(tp, level) / 100 + RADIATED_PER_HOP
+					    : tp->env->port->radio->levels[level].microamps;
+}
+
+uint32_t hopseal_model_loudness(const struct hopseal_txpower *tp, uint8_t level)
+{
+	/* Among sleepers a further hop costs far more than a loud frame does. */
+	if (hopseal_txpower_is_quiet(tp) || hopseal_mac_sleeps(tp->mac) ||
+	    hopseal_window_longest_ms(tp->mac) != 0) {
+		return 0;
 	}
-	return power / 100 + RADIATED_PER_HOP;
+	return output_power(tp, level) / 1000 * MICROAMPS_PER_MILLIWATT / 1000;
 }
 
 uint32_t hopseal_model_energy(const struct hopseal_txpower *tp, uint8_t level,
@@ -94,6 +107,12 @@ uint8_t hopseal_model_best_level(const struct hopseal_txpower *tp, const struct 
 			least = energy;
 			best = level;
 		}
+	}
+	/* The lower levels draw about the same current, so take the quietest that still does well.
+	 */
+	while (best > 0 && hopseal_model_loudness(tp, best) != 0 &&
+	       hopseal_model_success(tp, best - 1, path) >= SAFE_QUIETLY) {
+		best--;
 	}
 	return best;
 }

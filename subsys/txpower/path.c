@@ -48,7 +48,7 @@ void hopseal_path_add(struct hopseal_path *path, int loss_db)
 	path->loss = (int16_t)(path->loss + rounded_quotient(error, path->weight));
 }
 
-bool hopseal_path_add_all(struct hopseal_path *path, const int *loss_db, size_t count)
+bool hopseal_path_add_all(struct hopseal_path *path, const int *loss_db, size_t count, bool doubted)
 {
 	int sum = 0;
 	bool jumped;
@@ -58,7 +58,7 @@ bool hopseal_path_add_all(struct hopseal_path *path, const int *loss_db, size_t 
 	}
 	jumped = count > 0 && path->weight > 0 &&
 		 abs(sum / (int)count - path->loss) >
-			 HOPSEAL_DB(2) + 3 * standard_error(path, count);
+			 HOPSEAL_DB(2) + (doubted ? 2 : 3) * standard_error(path, count);
 	if (jumped) {
 		path->weight = 0;
 	}

@@ -62,6 +62,9 @@ uint32_t hopseal_model_success(const struct hopseal_txpower *tp, uint8_t level,
 uint32_t hopseal_model_energy(const struct hopseal_txpower *tp, uint8_t level,
 			      const struct hopseal_path *path);
 
+/* What a route pays on top of that for a hop at this level, so that it prefers quiet ones. */
+uint32_t hopseal_model_loudness(const struct hopseal_txpower *tp, uint8_t level);
+
 /* The level of least expected energy among those that seldom need a retry. */
 uint8_t hopseal_model_best_level(const struct hopseal_txpower *tp, const struct hopseal_path *path);
 
@@ -75,8 +78,12 @@ uint32_t hopseal_model_transmissions(const struct hopseal_txpower *tp, uint8_t l
 /* The path as it may well be, given how few samples the estimate has, and extra worse. */
 struct hopseal_path hopseal_path_at_worst(const struct hopseal_path *path, int extra);
 
-/* Adds samples in dB, or starts again from them if they are far off, and says which. */
-bool hopseal_path_add_all(struct hopseal_path *path, const int *loss_db, size_t count);
+/*
+ * Adds samples in dB, or starts again from them if they are far off, and says which. They need
+ * not be as far off if lost frames have already put the estimate in doubt.
+ */
+bool hopseal_path_add_all(struct hopseal_path *path, const int *loss_db, size_t count,
+			  bool doubted);
 
 /* Sets a link's level and reports the change. */
 void hopseal_txpower_set_level(struct hopseal_txpower *tp, int link, uint8_t level);

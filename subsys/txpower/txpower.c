@@ -302,7 +302,7 @@ int8_t hopseal_txpower_search(const struct hopseal_txpower *tp, uint8_t round)
 
 void hopseal_txpower_heard_beacon(struct hopseal_txpower *tp, int link, int loss_db)
 {
-	(void)hopseal_path_add_all(&tp->links[link].back, &loss_db, 1);
+	(void)hopseal_path_add_all(&tp->links[link].back, &loss_db, 1, false);
 	hopseal_txpower_refresh(tp, link);
 }
 
