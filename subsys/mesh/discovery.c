@@ -100,6 +100,16 @@ static bool lacks_our_news(const struct hopseal_mesh *mesh, const struct beacon 
 	return b->offer.numbered && hopseal_keymgmt_has_news_for(mesh->keymgmt, &b->versions);
 }
 
+/* A few calls to a forged slow sleeper would use up what we need to find a real parent. */
+static bool is_too_dear(const struct hopseal_mesh *mesh, const struct beacon *b)
+{
+	return hopseal_mesh_dozes(mesh) &&
+	       b->offer.wake_ms >
+		       HOPSEAL_MAX(hopseal_window_own_ms(mesh->mac), HOPSEAL_WAKE_USUAL_MS) &&
+	       mesh->offer.numbered &&
+	       (hopseal_mesh_has_route(mesh) || hopseal_budget_is_flooded(mesh->mac));
+}
+
 static void take_hint(struct hopseal_mesh *mesh, struct beacon *b)
 {
 	int link = hopseal_linksec_find(mesh->linksec, b->from);
@@ -109,7 +119,7 @@ static void take_hint(struct hopseal_mesh *mesh, struct beacon *b)
 		/* It has a broadcast key that it has not given us, so it may have rebooted. */
 		hopseal_keymgmt_doubt(mesh->keymgmt, link);
 	}
-	if (link == HOPSEAL_NO_LINK || link != mesh->parent) {
+	if ((link == HOPSEAL_NO_LINK || link != mesh->parent) && !is_too_dear(mesh, b)) {
 		if (is_search(b) || (!b->has_room && !hopseal_mesh_is_stranded(mesh))) {
 			b->offer.depth = HOPSEAL_NO_DEPTH;
 		}

@@ -145,7 +145,6 @@ static void keep_pace(struct hopseal_mesh *mesh)
 	if (brisk != hopseal_window_is_brisk(mesh->mac) &&
 	    hopseal_window_set_brisk(mesh->mac, brisk, grace_of(mesh))) {
 		hopseal_keymgmt_greet_all(mesh->keymgmt);
-		hopseal_mesh_restate(mesh);
 	}
 }
 

@@ -55,6 +55,8 @@ static void drop_spare_links(struct hopseal_mesh *mesh)
 
 void hopseal_mesh_service(struct hopseal_mesh *mesh)
 {
+	bool was_brisk = hopseal_window_is_brisk(mesh->mac);
+
 	if (hopseal_mesh_is_asleep(mesh)) {
 		drop_spare_links(mesh);
 	}
@@ -63,6 +65,9 @@ void hopseal_mesh_service(struct hopseal_mesh *mesh)
 	}
 	hopseal_scan_service(mesh);
 	hopseal_dozing_service(mesh);
+	if (was_brisk != hopseal_window_is_brisk(mesh->mac)) {
+		hopseal_mesh_restate(mesh);
+	}
 	hopseal_presence_service(mesh);
 	hopseal_pace_service(mesh);
 	hopseal_scheduler_service(mesh);

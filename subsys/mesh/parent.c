@@ -62,8 +62,10 @@ void hopseal_parent_follow(struct hopseal_mesh *mesh)
 		hopseal_keymgmt_decline(mesh->keymgmt, 0);
 	}
 	mesh->offer.depth = l->offer.depth + 1;
-	mesh->offer.cost = hopseal_cost_sum(hopseal_link_total(mesh, mesh->parent),
-					    hopseal_dozing_surcharge(mesh));
+	mesh->offer.cost =
+		hopseal_cost_sum(hopseal_link_total(mesh, mesh->parent) -
+					 hopseal_txpower_link_loudness(mesh->txpower, mesh->parent),
+				 hopseal_dozing_surcharge(mesh));
 	mesh->had_numbered_parent = l->offer.numbered;
 	mesh->had_sleeping_parent = hopseal_mesh_peer_dozes(mesh, mesh->parent);
 	hopseal_sequence_follow(mesh);

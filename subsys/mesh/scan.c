@@ -21,9 +21,9 @@
 #define EAGER_SWEEPS 12
 #define LATER_SWEEP  HOPSEAL_SECONDS(600)
 
-/* A sleeper's waits, in minutes. Calling sleeping routers is dear, so the first sweeps do not. */
-static const uint16_t asleep_min[] = {2, 4, 8, 16, 25, 25, 60, 120, 240, 480, 720};
-#define SILENT_SWEEPS   3
+/* A sleeper's waits, in minutes. Calling sleeping routers is dear, so the first sweep does not. */
+static const uint16_t asleep_min[] = {10, 21, 25, 25, 25, 120, 240, 480, 720};
+#define SILENT_SWEEPS   1
 #define LONG_CALL_EVERY 4
 
 static void plan_sweep(struct hopseal_mesh *mesh)
@@ -54,9 +54,8 @@ static uint16_t call_ms(const struct hopseal_mesh *mesh)
 		return 0;
 	}
 	if (ms == 0) {
-		ms = scan->sweeps % LONG_CALL_EVERY == 1 && scan->sweeps > 1
-			     ? HOPSEAL_WAKE_MAX_MS
-			     : HOPSEAL_WAKE_USUAL_MS;
+		ms = scan->sweeps % LONG_CALL_EVERY == LONG_CALL_EVERY - 1 ? HOPSEAL_WAKE_MAX_MS
+									   : HOPSEAL_WAKE_USUAL_MS;
 	}
 	return hopseal_dozing_may_call(mesh, ms) ? ms : 0;
 }

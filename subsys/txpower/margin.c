@@ -49,8 +49,7 @@ static uint8_t other(const struct hopseal_txpower *tp, uint8_t needed)
 /* The ACK can go at the cap, but on the weakest paths even that is not certain. */
 static uint32_t cost(const struct hopseal_txpower *tp, const struct hopseal_path *path)
 {
-	uint8_t level = hopseal_model_best_level(tp, path);
-	uint64_t energy = hopseal_model_energy(tp, level, path) + hopseal_model_loudness(tp, level);
+	uint64_t energy = hopseal_model_energy(tp, hopseal_model_best_level(tp, path), path);
 
 	energy = energy * HOPSEAL_CERTAIN / hopseal_model_success(tp, tp->cap, path);
 	return (uint32_t)HOPSEAL_MIN(energy, UINT32_MAX);

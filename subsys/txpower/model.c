@@ -17,7 +17,7 @@
 
 /*
  * A loud frame makes others back off and retry, which draws charge too. In the simulated office
- * this price for output power halves what is radiated, and the charge in all does not rise.
+ * this price for output power lowers what is radiated, and the charge in all does not rise.
  */
 #define MICROAMPS_PER_MILLIWATT 4000
 
@@ -79,14 +79,10 @@ static uint32_t price(const struct hopseal_txpower *tp, uint8_t level)
 					    : tp->env->port->radio->levels[level].microamps;
 }
 
-uint32_t hopseal_model_loudness(const struct hopseal_txpower *tp, uint8_t level)
+/* Among sleepers a missed frame costs far more than a loud one does. */
+static bool can_risk_a_retry(const struct hopseal_txpower *tp)
 {
-	/* Among sleepers a further hop costs far more than a loud frame does. */
-	if (hopseal_txpower_is_quiet(tp) || hopseal_mac_sleeps(tp->mac) ||
-	    hopseal_window_longest_ms(tp->mac) != 0) {
-		return 0;
-	}
-	return output_power(tp, level) / 1000 * MICROAMPS_PER_MILLIWATT / 1000;
+	return !hopseal_mac_sleeps(tp->mac) && hopseal_window_longest_ms(tp->mac) == 0;
 }
 
 uint32_t hopseal_model_energy(const struct hopseal_txpower *tp, uint8_t level,
@@ -110,11 +106,23 @@ uint8_t hopseal_model_best_level(const struct hopseal_txpower *tp, const struct 
 	}
 	/* The lower levels draw about the same current, so take the quietest that still does well.
 	 */
-	while (best > 0 && hopseal_model_loudness(tp, best) != 0 &&
+	while (best > 0 && can_risk_a_retry(tp) &&
 	       hopseal_model_success(tp, best - 1, path) >= SAFE_QUIETLY) {
 		best--;
 	}
 	return best;
+}
+
+uint16_t hopseal_model_loudness(const struct hopseal_txpower *tp, const struct hopseal_path *path)
+{
+	uint32_t microwatts;
+
+	if (tp->policy != &hopseal_policy_margin || hopseal_txpower_is_quiet(tp) ||
+	    !can_risk_a_retry(tp)) {
+		return 0;
+	}
+	microwatts = output_power(tp, hopseal_model_best_level(tp, path)) / 1000;
+	return (uint16_t)HOPSEAL_MIN(microwatts * MICROAMPS_PER_MILLIWATT / 1000, UINT16_MAX);
 }
 
 uint8_t hopseal_model_safe_level(const struct hopseal_txpower *tp, const struct hopseal_path *path)

@@ -62,8 +62,8 @@ uint32_t hopseal_model_success(const struct hopseal_txpower *tp, uint8_t level,
 uint32_t hopseal_model_energy(const struct hopseal_txpower *tp, uint8_t level,
 			      const struct hopseal_path *path);
 
-/* What a route pays on top of that for a hop at this level, so that it prefers quiet ones. */
-uint32_t hopseal_model_loudness(const struct hopseal_txpower *tp, uint8_t level);
+/* What a node adds to the cost of a hop of its own, so that it prefers a quiet one. */
+uint16_t hopseal_model_loudness(const struct hopseal_txpower *tp, const struct hopseal_path *path);
 
 /* The level of least expected energy among those that seldom need a retry. */
 uint8_t hopseal_model_best_level(const struct hopseal_txpower *tp, const struct hopseal_path *path);

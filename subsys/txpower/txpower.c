@@ -116,7 +116,10 @@ void hopseal_txpower_refresh(struct hopseal_txpower *tp, int link)
 {
 	struct hopseal_path path = both_ways(&tp->links[link]);
 
-	tp->links[link].cost = path.weight == 0 ? UINT32_MAX : tp->policy->cost(tp, &path);
+	tp->links[link].loudness = path.weight == 0 ? 0 : hopseal_model_loudness(tp, &path);
+	tp->links[link].cost = path.weight == 0
+				       ? UINT32_MAX
+				       : tp->policy->cost(tp, &path) + tp->links[link].loudness;
 	tp->ack_needed = 0;
 	for (int other = 0; other < tp->env->link_end; other++) {
 		const struct hopseal_txpower_link *l = &tp->links[other];
@@ -135,7 +138,7 @@ uint32_t hopseal_txpower_path_cost(const struct hopseal_txpower *tp,
 	/* Of many rough estimates the best is probably flattering, so few samples count against. */
 	struct hopseal_path worst = hopseal_path_at_worst(path, 0);
 
-	return tp->policy->cost(tp, &worst);
+	return tp->policy->cost(tp, &worst) + hopseal_model_loudness(tp, &worst);
 }
 
 bool hopseal_txpower_reaches(const struct hopseal_txpower *tp, const struct hopseal_path *path)

@@ -45,6 +45,7 @@ struct hopseal_txpower_link {
 	struct hopseal_path out;
 	struct hopseal_path back;
 	uint32_t cost;
+	uint16_t loudness;
 	/* Margin for losses that signal strength does not explain, such as local noise. */
 	uint16_t penalty;
 
@@ -179,6 +180,12 @@ bool hopseal_txpower_reaches(const struct hopseal_txpower *tp, const struct hops
 static inline uint32_t hopseal_txpower_link_cost(const struct hopseal_txpower *tp, int link)
 {
 	return tp->links[link].cost;
+}
+
+/* The part of that cost which only guides our own choice. Others must not pay it through us. */
+static inline uint32_t hopseal_txpower_link_loudness(const struct hopseal_txpower *tp, int link)
+{
+	return tp->links[link].loudness;
 }
 
 /* Fills in dbm, margin_db and quality. */

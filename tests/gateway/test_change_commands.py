@@ -169,7 +169,9 @@ def test_the_survey_finds_the_quiet_channel(tmp_path, host_program):
     tell(story, tmp_path, close, duration="3h", events=[noise])
 
     levels = survey.levels(node.noise_dbm for node in found[0].nodes.values())
-    assert {level.nodes for level in levels.values()} == {3}
+    # The leaf measures only two channels in this time, to spare its battery.
+    assert len(levels) == 16
+    assert {level.nodes for level in levels.values()} == {2, 3}
     assert survey.suggest(levels, 15) == 22
 
 

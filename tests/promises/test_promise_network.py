@@ -24,7 +24,7 @@ nodes:
   - {{name: sink, at: [0, 0, 0], role: sink, firmware: {even}}}
   - {{name: near, at: [13, 0, 0], firmware: {odd}}}
   - {{name: middle, at: [26, 0, 0], firmware: {even}}}
-  - {{name: leaf, at: [39, 0, 0], role: leaf, firmware: {odd}, config: {{poll_interval: 2s}}}}
+  - {{name: leaf, at: [41, 0, 0], role: leaf, firmware: {odd}, config: {{poll_interval: 2s}}}}
   - {{name: outcast, at: [33, 11, 0], role: leaf, firmware: {odd}}}
 events:
   - {{at: {reboot}s, reboot: middle}}

@@ -163,8 +163,9 @@ def test_what_the_image_does_not_tell_is_unknown(run):
     assert nodes["cellar"]["parent"] is None
     assert {"parent", "keys", "delivered", "version"} <= set(nodes["cellar"]["unknown"])
     assert "parent" not in nodes["plain"]["unknown"]
-    row = next(line.split() for line in run.process.stdout.splitlines() if "cellar" in line)
-    assert row[2:6] == ["unknown"] * 4
+    lines = run.process.stdout.splitlines()
+    row = next(line.split() for line in lines if line.startswith("cellar"))
+    assert [*row[2:5], *row[-2:]] == ["unknown"] * 5
     report = (run.folder / "report.html").read_text()
     assert '<circle class="unknown"' in report
     assert "<td>router</td><td><bdi>unknown</bdi></td>" in report

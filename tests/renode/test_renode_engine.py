@@ -10,9 +10,10 @@ from hopseal.sim import renode
 from hopseal.sim.plan import Channel, Node, Plan, Position
 
 ARM_ELF_HEADER = b"\x7fELF\x01\x01".ljust(18, b"\0") + b"\x28\x00"
+EMPTY_ARM_ELF = ARM_ELF_HEADER.ljust(52, b"\0")
 
 
-def run_one_node(folder: Path, image: bytes | None = ARM_ELF_HEADER) -> None:
+def run_one_node(folder: Path, image: bytes | None = EMPTY_ARM_ELF) -> None:
     firmware = folder / "image.elf"
     if image is not None:
         firmware.write_bytes(image)
@@ -67,7 +68,7 @@ def test_renode_hangs(tmp_path, stand_in, monkeypatch, script):
         (None, "cannot read the image"),
         (b"", "is not an ELF image"),
         (b"\x7fELF\x02\x01" + bytes(58), "is not an ELF image"),
-        (ARM_ELF_HEADER, "LoadELF"),
+        (ARM_ELF_HEADER, "is a damaged ELF file"),
     ],
     ids=["missing", "empty", "64-bit", "cut short"],
 )

@@ -61,7 +61,16 @@ def test_a_hex_file_holds_the_identity_and_clears_the_second_page(hopseal, netwo
     authority, inventory = network.authority(), network.read()
     credential = authority.credential(bytes.fromhex(path.stem), 2, Role.LEAF, key.public_key())
     settings = {Setting.READING_INTERVAL: 5000}
-    identity = Identity(key, credential, inventory.authority_key, 15, inventory.pan_id, settings)
+    identity = Identity(
+        key,
+        credential,
+        inventory.authority_key,
+        15,
+        inventory.pan_id,
+        settings,
+        b"",
+        inventory.pins(),
+    )
     assert flash == identity.page() + b"\xff" * 4096
     assert {address >> 12 for address in image.addresses()} == {0xF8, 0xF9}
     assert path.stat().st_mode & 0o777 == 0o600
@@ -285,7 +294,7 @@ def test_revoking_adds_to_the_list_up_to_its_limit(hopseal, network):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [('{"format": 2}', "has format 2"), ('{"format": 1', "damaged"), ("[]", "damaged")],
+    [('{"format": 3}', "has format 3"), ('{"format": 1', "damaged"), ("[]", "damaged")],
 )
 def test_an_inventory_that_cannot_be_read_is_left_alone(hopseal, network, content, message):
     network.inventory_path.write_text(content)

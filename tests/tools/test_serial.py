@@ -20,7 +20,8 @@ def test_the_credential_is_for_the_key_that_the_node_made(hopseal, network, boar
     key, inventory = board.key.public_key(), network.read()
     credential = network.authority().credential(bytes.fromhex(SENSOR), 1, Role.ROUTER, key)
     authority = full_point(network.authority().key.public_key())
-    assert board.grant == [1, credential, authority, 15, inventory.pan_id, {5: 2000}]
+    settings = {5: 2000} | inventory.pins()
+    assert board.grant == [1, credential, authority, 15, inventory.pan_id, settings]
     assert "already enrolled as 'a'" in hopseal("enrol", "port", "--name", "b", fails=True)
 
 

@@ -117,7 +117,8 @@ class Folder:
     def unlocked(self) -> tuple[Authority, bytes | None]:
         """Give the authority, and its passphrase."""
         inventory = self.read()
-        with contextlib.suppress(FileNotFoundError):
+        # A rotation was cut short after it had saved the inventory.
+        if self._next_path(inventory).exists():
             files.rename(self._next_path(inventory), self.key_path.resolve())
         what = f"the authority of {self.inventory_path}"
         try:

@@ -32,7 +32,8 @@ from hopseal.gateway.update.client import UpdateClient
 MAX_CLIENTS = 16
 MAX_UNREAD = 1_000_000
 
-_MAX_LINE = 1 << 18
+_MAX_LINE = 4096
+_MAX_REQUEST = 1 << 18
 
 
 def listen(path: Path) -> socket.socket:
@@ -76,7 +77,10 @@ class _Client:
         except OSError:
             data = b""
         *lines, self._unfinished = (self._unfinished + data).split(b"\n")
-        self.ended |= not data or len(self._unfinished) > _MAX_LINE
+        is_request = self._unfinished.startswith(b"{") and not self.console
+        self.ended |= not data or len(self._unfinished) > (
+            _MAX_REQUEST if is_request else _MAX_LINE
+        )
         choices = [b"use %d" % port for port in range(len(self._gateway.sinks))]
         for line in lines:
             if self.console:

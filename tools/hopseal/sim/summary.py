@@ -331,13 +331,21 @@ class _Summariser:
         if self._is_silent(index):
             unknown |= {"firmware", "halted"}
             if not is_sink:
-                unknown |= {"power_changes", "made", "delivered", "destroyed"}
+                unknown |= {
+                    "power_changes",
+                    "made",
+                    "delivered",
+                    "destroyed",
+                    "lost",
+                    "joined_s",
+                    "outages",
+                }
             if not is_sink and index in run.timeline.on_since:
                 unknown |= {"parent", "tx_dbm", "keys"}
         if parent is not None and self._is_silent(parent):
             unknown.add("keys")
         if self._a_sink_is_silent and not is_sink:
-            unknown |= {"delivered", "destroyed", "last_delivered_s"}
+            unknown |= {"delivered", "destroyed", "last_delivered_s", "lost", "joined_s", "outages"}
         if index in run.timeline.on_since and not history.halted:
             asked = {"counters": "counters", "account": "energy"}
             unknown |= {name for name, kind in asked.items() if kind not in history.kinds}
