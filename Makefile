@@ -43,7 +43,8 @@ demo: check-firmware renode $(if $(FIRMWARE),build-tools,out/bare/build.ninja)
 
 test: check-firmware renode bare host unit-tests
 	ctest --test-dir out/tests --output-on-failure --no-tests=error --parallel "$$(nproc)"
-	$(VENV)/pytest --numprocesses "$$(nproc)" --dist loadfile
+	@# One more than there are cores, since the live tests mostly wait for the clock.
+	$(VENV)/pytest --numprocesses "$$(($$(nproc) + 1))" --dist loadfile
 
 bench: check-firmware renode out/bench/product out/bench/baseline out/bench/small
 	$(VENV)/python -m hopseal.bench out/bench renode/scenarios/office17.yaml out/bench.json \

@@ -102,6 +102,12 @@ static bool is_unsettled(struct hopseal_mesh *mesh, const struct hopseal_piece *
 				 far && (hopseal_mesh_is_crowded(mesh) || mesh->pace.spread_ms > 0)
 					 ? UNSETTLED_CROWDED
 					 : UNSETTLED);
+	/* It takes longer still while a whole network's backlog drains, before a pace is set. */
+	if (far && mesh->pace.spread_ms == 0 && hopseal_mesh_is_crowded(mesh) &&
+	    mesh->waiting > CONFIG_HOPSEAL_QUEUE_FRAMES * 3 / 4 &&
+	    hopseal_window_longest_ms(mesh->mac) == 0) {
+		time *= 2;
+	}
 	if (far) {
 		uint16_t own_ms = hopseal_window_own_ms(mesh->mac);
 

@@ -48,7 +48,8 @@ static uint16_t call_ms(const struct hopseal_mesh *mesh)
 	size_t silent =
 		ms == 0 && mesh->offer.numbered ? HOPSEAL_COUNT(asleep_min) - 1 : SILENT_SWEEPS;
 
-	if (!HOPSEAL_HAS_WINDOWS ||
+	/* Where the air is jammed, nobody would hear a call. */
+	if (!HOPSEAL_HAS_WINDOWS || hopseal_mac_is_crowded(mesh->mac) ||
 	    (hopseal_mac_sleeps(mesh->mac) ? scan->sweeps < silent
 					   : ms == 0 && scan->sweeps % 2 == 0)) {
 		return 0;

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Whole networks change their channel and their authority, on the host engine."""
+"""Whole networks change their channel and their authority."""
+
+import json
 
 import pytest
 from conftest import changed, shared
@@ -210,3 +212,16 @@ def test_the_recovery_key_wins_over_a_thief_who_has_taken_the_network(run):
     assert outcome.counted("far", "order_invalid") == 1
     all_report_since(outcome, 24 * 60)
     assert outcome.lost() == 0
+
+
+def test_the_zephyr_image_goes_through_both_changes_and_a_reboot(simulate, zephyr_image, tmp_path):
+    reboots = [at(420, {"reboot": [each["name"] for each in ROW]})]
+    scenario = {"nodes": ROW, "gateway": True, "channel": CHANNEL, "config": QUICK}
+    scenario |= {"duration": "10min", "events": [at(60, MOVE), at(160, ROTATE), *reboots]}
+    (tmp_path / "both.yaml").write_text(json.dumps(scenario))
+    run = simulate(tmp_path / "both.yaml", zephyr_image)
+    print(f"retired at {run.summary['retired_s']}; {run.summary['readings']}")
+    assert (each(run, "radio_channel"), each(run, "authority")) == ({20}, {2})
+    assert run.summary["retired_s"][0] < 420
+    all_report_since(run, 500)
+    assert run.lost() == 0

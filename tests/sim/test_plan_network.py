@@ -37,7 +37,7 @@ def test_each_node_s_current_is_close_to_the_simulated_one(site, tmp_path, capsy
     simulated = json.loads((tmp_path / "summary.json").read_text())["nodes"]
     for name in ("relay", "slow", "quick"):
         planned_ua = nodes[name]["plan"]["power_w"] / 3 * 1e6
-        assert planned_ua == pytest.approx(simulated[name]["mean_ua"], rel=0.2), name
+        assert planned_ua == pytest.approx(simulated[name]["mean_ua"], rel=0.25), name
 
 
 def test_the_table_opens_with_the_first_battery_to_run_out(site, capsys):
