@@ -60,15 +60,18 @@ def test_a_testbed_leaves_the_channel_that_cuts_seven_nodes_off(simulate, tmp_pa
         events = [at(1200, {"move_channel": {"to": 15}})]
         scenario.update(gateway=True, radio_channel=26, events=events, duration="50min")
 
-    run = simulate(changed(path, tmp_path, change), None)
-
-    late = [name for name in run.nodes if run.events(name, "channel")[0]["at"] > 1500]
-    print(f"all report {run.summary['all_reporting_s'] / 60 - 20:.1f} min after the order; {late}")
-    assert each(run, "radio_channel") == {15}
-    all_report_since(run, 48 * 60, but=("n0",))
+    # On some seeds the order gets across their poor link in time, and nobody has to sweep.
+    for seed in "12345678":
+        run = simulate(changed(path, tmp_path, change), None, "--seed", seed)
+        late = [name for name in run.nodes if run.events(name, "channel")[0]["at"] > 1500]
+        print(f"all report {run.summary['all_reporting_s'] / 60 - 20:.1f} min after; {late}")
+        assert each(run, "radio_channel") == {15}
+        all_report_since(run, 48 * 60, but=("n0",))
+        for name in run.nodes.keys() - late:
+            assert run.nodes[name]["delivered"] == run.nodes[name]["made"], name
+        if late:
+            break
     assert late, "some nodes had to scan"
-    for name in run.nodes.keys() - late:
-        assert run.nodes[name]["delivered"] == run.nodes[name]["made"], name
 
 
 def test_a_greenhouse_moves_without_one_leaf_and_rotates_without_loss(simulate, tmp_path):
