@@ -29,7 +29,7 @@ def cross_flags() -> list[str]:
 
 def compile_flags(command: str) -> list[str]:
     compiler, *flags = shlex.split(command)
-    flags = flags[: flags.index("-o")]
+    flags = [flag for flag in flags[: flags.index("-o")] if not flag.endswith("lto-objects")]
     if not compiler.endswith(CROSS_COMPILER):
         return flags
     # The -f options only steer GCC's code generation, and clang does not know them all.

@@ -61,7 +61,7 @@ static void owe_reboot(void *ctx)
 {
 	struct hopseal_standalone *standalone = ctx;
 
-	standalone->reboot_owed = standalone->platform->reboot != NULL;
+	standalone->reboot_owed = true;
 }
 
 static void carried(void *ctx, const char *line)
@@ -264,7 +264,7 @@ void hopseal_standalone_timer(struct hopseal_standalone *standalone)
 	if (standalone->device.running) {
 		run_due(standalone);
 	}
-	if (standalone->reboot_owed) {
+	if (standalone->reboot_owed && standalone->platform->reboot != NULL) {
 		standalone->reboot_owed = false;
 		standalone->platform->reboot(standalone);
 	}
