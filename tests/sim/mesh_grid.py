@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Grids of routers 20 m apart. Run as a program, it prints what 50 to 1,000 of them cost."""
+"""Grids of routers 20 m apart. Run as a program, it prints what 1,000 and 2,000 cost."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from layouts import node, write
 from hopseal.sim import plan
 
 SPACING_M = 20
-SIZES = [(10, 5), (25, 20), (40, 25)]
+SIZES = [(40, 25), (50, 40)]
 
 
 def grid(columns: int, rows: int) -> list[dict]:
@@ -34,7 +34,7 @@ def write_grid(path: Path, columns: int, rows: int, duration: str = "15min") -> 
 
 def measure(columns: int, rows: int, out: Path) -> str:
     """Run `hopseal sim` on a grid, and give its row of the table."""
-    scenario = write_grid(out / "grid.yaml", columns, rows, "20min")
+    scenario = write_grid(out / "grid.yaml", columns, rows)
     command = [sys.executable, "-m", "hopseal", "sim", scenario, "--engine", "host", "--out", out]
     quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
     started = time.monotonic()
